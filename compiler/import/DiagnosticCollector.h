@@ -1,0 +1,23 @@
+#ifndef KILN_COMPILER_IMPORT_DIAGNOSTICCOLLECTOR_H
+#define KILN_COMPILER_IMPORT_DIAGNOSTICCOLLECTOR_H
+
+#include "compiler/base/Diagnostic.h"
+
+#include "mlir/IR/Diagnostics.h"
+
+namespace kiln {
+
+/// The place that best stands for `location`: for an inlined op, its own.
+SourceLocation sourceLocationOf(mlir::Location location);
+
+/// While it lives, appends the context's diagnostics to `into`. Unlike MLIR's
+/// own handlers, it never opens a file that a location names.
+class DiagnosticCollector : mlir::ScopedDiagnosticHandler {
+public:
+  DiagnosticCollector(mlir::MLIRContext &context,
+                      std::vector<Diagnostic> &into);
+};
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_IMPORT_DIAGNOSTICCOLLECTOR_H
