@@ -9,7 +9,9 @@ option(KILN_BUILD_TESTS "Build the tests" ON)
 
 include(cmake/BuildSettings.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(compiler)
+add_subdirectory(client)
 
 if(KILN_BUILD_TESTS)
   enable_testing()

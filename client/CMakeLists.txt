@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kiln-client STATIC ${sources})
+target_link_libraries(kiln-client PUBLIC kiln-rpc)
