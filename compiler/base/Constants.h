@@ -18,6 +18,10 @@ public:
   static ConstantBytes raw(std::string_view bytes);
   /// `digits` holds two hex digits for each byte.
   static ConstantBytes hex(std::string_view digits);
+  /// `count` elements of type `i1`, eight to a byte, the lowest bit first.
+  static ConstantBytes bits(const char *packed, uint64_t count);
+  /// `count` copies of `element`.
+  static ConstantBytes splat(std::string_view element, uint64_t count);
   /// An elided constant: zeros that nothing may fold as such.
   static ConstantBytes elided(uint64_t size);
 
@@ -28,20 +32,32 @@ public:
   void read(uint64_t offset, std::span<std::byte> into) const;
 
 private:
-  enum class Encoding { Raw, Hex, Elided };
+  enum class Encoding : uint8_t { Raw, Hex, Bits, Splat, Elided };
+  static ConstantBytes make(Encoding encoding, const char *data, uint64_t size);
+
   Encoding encoding = Encoding::Elided;
+  /// The size of a splat's element.
+  uint32_t period = 0;
   const char *data = nullptr;
   uint64_t byteCount = 0;
 };
+
+/// The number of hex digits, of either case, that `text` starts with. Runs at
+/// memory speed.
+size_t countHexDigits(std::string_view text);
+
+/// The bytes that one element of this type takes in a constant.
+uint64_t constantElementBytes(mlir::Type type);
 
 /// The blobs that import took out of the module before MLIR parsed it.
 class Constants {
 public:
   /// The bytes of a dense, splat, resource or elided attribute. Import has
   /// refused every constant without any. They live as long as the compile.
-  ConstantBytes bytesOf(mlir::ElementsAttr attribute);
+  ConstantBytes bytesOf(mlir::ElementsAttr attribute) const;
 
   void addResource(llvm::StringRef name, ConstantBytes bytes);
+  std::optional<ConstantBytes> findResource(llvm::StringRef name) const;
 
 private:
   llvm::StringMap<ConstantBytes> resources;

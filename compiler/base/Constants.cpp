@@ -1,0 +1,154 @@
+#include "compiler/base/Constants.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace kiln {
+namespace {
+
+constexpr size_t kBlock = 64;
+using Characters = uint8_t __attribute__((vector_size(kBlock)));
+using DigitPairs = uint16_t __attribute__((vector_size(kBlock)));
+using Decoded = uint8_t __attribute__((vector_size(kBlock / 2)));
+
+void decodeHex(const char *digits, std::span<std::byte> into) {
+  size_t done = 0;
+  for (; done + sizeof(Decoded) <= into.size(); done += sizeof(Decoded)) {
+    DigitPairs pairs;
+    std::memcpy(&pairs, digits + 2 * done, sizeof pairs);
+    // Letters have bit 6 set, and their low four bits are nine too few.
+    DigitPairs nibbles = (pairs & 0x0f0f) + ((pairs >> 6) & 0x0101) * 9;
+    auto bytes = __builtin_convertvector((nibbles * 0x1001) >> 8, Decoded);
+    std::memcpy(&into[done], &bytes, sizeof bytes);
+  }
+  for (; done < into.size(); ++done)
+    into[done] =
+        std::byte(llvm::hexFromNibbles(digits[2 * done], digits[2 * done + 1]));
+}
+
+void repeat(std::string_view element, uint64_t offset,
+            std::span<std::byte> into) {
+  size_t done = std::min(element.size(), into.size());
+  for (size_t i = 0; i < done; ++i)
+    into[i] = std::byte(element[(offset + i) % element.size()]);
+  for (; done < into.size(); done *= 2)
+    std::memcpy(&into[done], into.data(), std::min(done, into.size() - done));
+}
+
+} // namespace
+
+size_t countHexDigits(std::string_view text) {
+  size_t count = 0;
+  for (; count + kBlock <= text.size(); count += kBlock) {
+    Characters block;
+    std::memcpy(&block, &text[count], sizeof block);
+    // The hardware's own prefetcher stops at each page's end.
+    __builtin_prefetch(text.data() + std::min(count + 4096, text.size()));
+    auto isDigit = (block - '0' < 10) | ((block | 0x20) - 'a' < 6);
+    if (!__builtin_reduce_and(isDigit))
+      break;
+  }
+  while (count < text.size() && llvm::isHexDigit(text[count]))
+    ++count;
+  return count;
+}
+
+uint64_t constantElementBytes(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * constantElementBytes(complex.getElementType());
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
+
+ConstantBytes ConstantBytes::make(Encoding encoding, const char *data,
+                                  uint64_t size) {
+  ConstantBytes bytes;
+  bytes.encoding = encoding;
+  bytes.data = data;
+  bytes.byteCount = size;
+  return bytes;
+}
+
+ConstantBytes ConstantBytes::raw(std::string_view bytes) {
+  return make(Encoding::Raw, bytes.data(), bytes.size());
+}
+
+ConstantBytes ConstantBytes::hex(std::string_view digits) {
+  return make(Encoding::Hex, digits.data(), digits.size() / 2);
+}
+
+ConstantBytes ConstantBytes::bits(const char *packed, uint64_t count) {
+  return make(Encoding::Bits, packed, count);
+}
+
+ConstantBytes ConstantBytes::splat(std::string_view element, uint64_t count) {
+  ConstantBytes bytes =
+      make(Encoding::Splat, element.data(), element.size() * count);
+  bytes.period = element.size();
+  return bytes;
+}
+
+ConstantBytes ConstantBytes::elided(uint64_t size) {
+  return make(Encoding::Elided, nullptr, size);
+}
+
+void ConstantBytes::read(uint64_t offset, std::span<std::byte> into) const {
+  assert(offset + into.size() <= byteCount && "read past a constant's end");
+  if (into.empty())
+    return;
+  switch (encoding) {
+  case Encoding::Raw:
+    std::memcpy(into.data(), data + offset, into.size());
+    break;
+  case Encoding::Hex:
+    decodeHex(data + 2 * offset, into);
+    break;
+  case Encoding::Bits:
+    for (std::byte &element : into) {
+      element = std::byte((data[offset / 8] >> (offset % 8)) & 1);
+      ++offset;
+    }
+    break;
+  case Encoding::Splat:
+    repeat({data, period}, offset, into);
+    break;
+  case Encoding::Elided:
+    std::memset(into.data(), 0, into.size());
+    break;
+  }
+}
+
+ConstantBytes Constants::bytesOf(ElementsAttr attribute) const {
+  uint64_t count = attribute.getNumElements();
+  Type element = attribute.getElementType();
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute))
+    return findResource(resource.getRawHandle().getKey())
+        .value_or(ConstantBytes::elided(count * constantElementBytes(element)));
+
+  auto dense = cast<DenseElementsAttr>(attribute);
+  std::string_view data(dense.getRawData().data(), dense.getRawData().size());
+  if (!element.isInteger(1))
+    return dense.isSplat() ? ConstantBytes::splat(data, count)
+                           : ConstantBytes::raw(data);
+  if (dense.isSplat())
+    return ConstantBytes::splat({data[0] ? "\1" : "\0", 1}, count);
+  return ConstantBytes::bits(data.data(), count);
+}
+
+void Constants::addResource(StringRef name, ConstantBytes bytes) {
+  resources.insert_or_assign(name, bytes);
+}
+
+std::optional<ConstantBytes> Constants::findResource(StringRef name) const {
+  auto found = resources.find(name);
+  if (found == resources.end())
+    return std::nullopt;
+  return found->second;
+}
+
+} // namespace kiln

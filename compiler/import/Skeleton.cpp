@@ -1,0 +1,335 @@
+#include "compiler/import/Skeleton.h"
+
+#include "compiler/import/Limits.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace kiln {
+namespace {
+
+/// Shorter literals, splats among them, stay with MLIR's parser.
+constexpr size_t kMinTakenDigits = 128;
+/// A blob starts with its alignment.
+constexpr size_t kAlignmentDigits = 8;
+
+bool isWordCharacter(char c) {
+  return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.';
+}
+
+/// Knows just enough of MLIR's tokens to tell code from strings and comments.
+/// It leaves what it does not understand for the parser to refuse.
+class Scanner {
+public:
+  Scanner(StringRef source, MLIRContext &context, Constants &constants)
+      : source(source), context(context), constants(constants) {}
+
+  FailureOr<Skeleton> run() {
+    for (skipSpace(); at < source.size(); skipSpace())
+      if (failed(scanToken()))
+        return failure();
+    copyUpTo(source.size());
+    return std::move(skeleton);
+  }
+
+private:
+  char peek() const { return at < source.size() ? source[at] : '\0'; }
+  bool sees(StringRef text) const { return source.substr(at).starts_with(text); }
+
+  bool consume(StringRef text) {
+    skipSpace();
+    if (!sees(text))
+      return false;
+    at += text.size();
+    return true;
+  }
+
+  InFlightDiagnostic errorAt(size_t offset) const {
+    StringRef before = source.take_front(offset);
+    size_t lineStart = before.rfind('\n') + 1;
+    return emitError(FileLineColLoc::get(&context, "", before.count('\n') + 1,
+                                         offset - lineStart + 1));
+  }
+
+  void skipSpace() {
+    while (llvm::isSpace(peek()) || (peek() == '/' && sees("//")))
+      at = peek() == '/' ? std::min(source.find_first_of("\r\n", at),
+                                    source.size())
+                         : at + 1;
+  }
+
+  StringRef takeWord() {
+    size_t start = at;
+    while (isWordCharacter(peek()))
+      ++at;
+    return source.slice(start, at);
+  }
+
+  /// Returns the string at the cursor, with its quotes.
+  StringRef takeString() {
+    size_t start = at++;
+    while (at < source.size() && peek() != '"' && peek() != '\n')
+      at += peek() == '\\' ? 2 : 1;
+    at = std::min(at + (peek() == '"'), source.size());
+    return source.slice(start, at);
+  }
+
+  /// Returns the digits of the `"0x..."` at the cursor. Finding their end
+  /// checks them too, so decoding need not.
+  FailureOr<StringRef> takeHex() {
+    size_t start = at + 3;
+    at = start + countHexDigits(source.substr(start));
+    if (at == source.size())
+      return errorAt(start - 3) << "the file ends inside this hex string";
+    if (peek() != '"')
+      return errorAt(at) << "expected a hex digit or the closing quote";
+    if ((at - start) % 2)
+      return errorAt(start - 3) << "hex string has an odd number of digits";
+    return source.slice(start, at++);
+  }
+
+  void append(StringRef text) {
+    if (size_t newlines = text.count('\n')) {
+      line += newlines;
+      lineStart = skeleton.text.size() + text.rfind('\n') + 1;
+    }
+    skeleton.text += text;
+  }
+
+  void copyUpTo(size_t end) {
+    append(source.slice(copied, end));
+    copied = end;
+  }
+
+  /// Puts `text` in the place of the source from `start` to the cursor, which
+  /// must lie on one line.
+  void replace(size_t start, StringRef text) {
+    copyUpTo(start);
+    append(text);
+    copied = at;
+    int64_t distance = int64_t(at - start) - int64_t(text.size());
+    if (!skeleton.shifts.empty() && skeleton.shifts.back().line == line)
+      distance += skeleton.shifts.back().distance;
+    skeleton.shifts.push_back(
+        {line, uint32_t(skeleton.text.size() - lineStart + 1), distance});
+  }
+
+  /// Turns the skeleton into spaces from `start` to the source's cursor.
+  void blankFrom(size_t start) {
+    copyUpTo(at);
+    for (char &c : MutableArrayRef(skeleton.text.data(), skeleton.text.size())
+                       .drop_front(start))
+      if (c != '\n')
+        c = ' ';
+  }
+
+  /// The position in the skeleton of the source's `offset`.
+  size_t mark(size_t offset) {
+    copyUpTo(offset);
+    return skeleton.text.size();
+  }
+
+  LogicalResult scanToken() {
+    char first = peek();
+    char before = std::exchange(previous, first);
+    if (first == '"') {
+      takeString();
+      return success();
+    }
+    if (first == '{' && sees("{-#"))
+      return scanMetadata();
+    if (StringRef("%@^#!").contains(first)) {
+      ++at;
+      takeWord();
+      return success();
+    }
+    if (!isWordCharacter(first))
+      return scanPunctuation();
+
+    size_t start = at;
+    StringRef word = takeWord();
+    if (word == "dense" && sees("<\"0x"))
+      return scanHexLiteral(start);
+    // After these, a `loc` is an attribute's value and must stay.
+    if (word == "loc" && !StringRef("=,[(<").contains(before))
+      dropLocation(start);
+    if (word == "mod" || word == "floordiv" || word == "ceildiv")
+      return countOperator();
+    return success();
+  }
+
+  LogicalResult scanPunctuation() {
+    if (consume("->") || consume("<="))
+      return success();
+    char c = source[at++];
+    if (StringRef("([{<").contains(c)) {
+      brackets.push_back(c);
+      if (brackets.size() > kMaxNesting)
+        return errorAt(at - 1)
+               << "brackets nest deeper than the limit of " << kMaxNesting;
+    } else if (StringRef(")]}>").contains(c)) {
+      if (!brackets.empty() && (c != '>' || brackets.back() == '<'))
+        brackets.pop_back();
+    } else if (StringRef("+-*").contains(c)) {
+      return countOperator();
+    } else if (StringRef(",=:").contains(c)) {
+      operators = 0;
+    }
+    return success();
+  }
+
+  LogicalResult countOperator() {
+    if (++operators > kMaxAffineOperators)
+      return errorAt(at - 1) << "expression has more than the limit of "
+                             << kMaxAffineOperators << " operators";
+    return success();
+  }
+
+  /// Without its `loc(...)`, an op is located where the text has it.
+  void dropLocation(size_t start) {
+    if (!consume("("))
+      return;
+    size_t depth = 1;
+    for (skipSpace(); at < source.size(); skipSpace()) {
+      if (peek() == '"') {
+        takeString();
+        continue;
+      }
+      char c = source[at++];
+      depth += (c == '(') - (c == ')');
+      if (depth == 0)
+        return blankFrom(mark(start));
+    }
+    at = start + 3;
+  }
+
+  /// Turns a long `dense<"0x...">` into a `dense_resource`.
+  LogicalResult scanHexLiteral(size_t start) {
+    ++at;
+    FailureOr<StringRef> digits = takeHex();
+    if (failed(digits))
+      return failure();
+    size_t end = at;
+    // Some ops take a vector of literals, and would not take a resource.
+    bool isVector = consume(">") && consume(":") && consume("vector");
+    at = end;
+    brackets.push_back('<');
+    if (digits->size() < kMinTakenDigits || isVector)
+      return success();
+    std::string name = "literal#" + std::to_string(skeleton.shifts.size());
+    replace(start, "dense_resource<\"" + name + "\"");
+    return define(name, *digits, start);
+  }
+
+  LogicalResult define(StringRef name, StringRef digits, size_t offset) {
+    if (constants.findResource(name))
+      return errorAt(offset) << "resource '" << name << "' is defined twice";
+    constants.addResource(name, ConstantBytes::hex(digits));
+    return success();
+  }
+
+  /// Reads `key: value, ...` and then `close`.
+  LogicalResult scanEntries(StringRef close,
+                            function_ref<LogicalResult(StringRef)> scanValue) {
+    if (consume(close))
+      return success();
+    do {
+      skipSpace();
+      StringRef key = peek() == '"' ? takeString() : takeWord();
+      if (key.empty() || !consume(":"))
+        return errorAt(at) << "expected 'name: value' in the file's metadata";
+      if (key.starts_with("\"")) {
+        auto text = dyn_cast_or_null<StringAttr>(parseAttribute(key, &context));
+        if (!text)
+          return failure();
+        key = text.getValue();
+      }
+      skipSpace();
+      if (failed(scanValue(key)))
+        return failure();
+    } while (consume(","));
+    if (!consume(close))
+      return errorAt(at) << "expected ',' or '" << close
+                         << "' in the file's metadata";
+    return success();
+  }
+
+  LogicalResult scanGroup(function_ref<LogicalResult(StringRef)> scanValue) {
+    if (!consume("{"))
+      return errorAt(at) << "expected '{' in the file's metadata";
+    return scanEntries("}", scanValue);
+  }
+
+  LogicalResult scanBlob(StringRef name) {
+    size_t start = at;
+    if (!sees("\"0x"))
+      return errorAt(at) << "expected a hex string for resource '" << name
+                         << "'";
+    FailureOr<StringRef> digits = takeHex();
+    if (failed(digits))
+      return failure();
+    if (digits->size() < kAlignmentDigits)
+      return errorAt(start) << "resource '" << name
+                            << "' lacks its four bytes of alignment";
+    replace(start, "");
+    return define(name, digits->drop_front(kAlignmentDigits), start);
+  }
+
+  /// Keeps the blobs of `{-# ... #-}`. The rest of it concerns other tools.
+  LogicalResult scanMetadata() {
+    size_t start = mark(at);
+    at += 3;
+    LogicalResult result = scanEntries("#-}", [&](StringRef section) {
+      return scanGroup([&](StringRef owner) {
+        return scanGroup([&](StringRef key) {
+          if (section == "dialect_resources" && owner == "builtin")
+            return scanBlob(key);
+          peek() == '"' ? takeString() : takeWord();
+          return success();
+        });
+      });
+    });
+    blankFrom(start);
+    return result;
+  }
+
+  StringRef source;
+  MLIRContext &context;
+  Constants &constants;
+  /// The cursor, and the start of what the skeleton still lacks.
+  size_t at = 0, copied = 0;
+  /// The first character of the last token.
+  char previous = '\0';
+  SmallVector<char> brackets;
+  unsigned operators = 0;
+
+  Skeleton skeleton;
+  /// The skeleton's last line, and where it starts.
+  uint32_t line = 1;
+  size_t lineStart = 0;
+};
+
+} // namespace
+
+Location Skeleton::locate(Location location) const {
+  auto place = dyn_cast<FileLineColLoc>(location);
+  if (!place)
+    return location;
+  auto after = llvm::partition_point(shifts, [&](const Shift &shift) {
+    return std::pair(shift.line, shift.column) <=
+           std::pair(place.getLine(), place.getColumn());
+  });
+  if (after == shifts.begin() || after[-1].line != place.getLine())
+    return location;
+  return FileLineColLoc::get(place.getFilename(), place.getLine(),
+                             place.getColumn() + after[-1].distance);
+}
+
+FailureOr<Skeleton> extractSkeleton(StringRef source, MLIRContext &context,
+                                    Constants &constants) {
+  return Scanner(source, context, constants).run();
+}
+
+} // namespace kiln
