@@ -13,18 +13,20 @@ StringRef conversionFrom(StringRef dialect) {
       .Cases({"stablehlo", "chlo", "vhlo", "mhlo"},
              "convert it with 'torch-mlir-opt --stablehlo-legalize-to-linalg', "
              "or the same pass of 'stablehlo-opt'")
-      .Cases({"torch", "torch_c"},
-             "export with output_type=\"linalg-on-tensors\", or convert it with "
-             "'torch-mlir-opt --torch-backend-to-linalg-on-tensors-backend-"
-             "pipeline'")
+      .Cases(
+          {"torch", "torch_c"},
+          "export with output_type=\"linalg-on-tensors\", or convert it with "
+          "'torch-mlir-opt --torch-backend-to-linalg-on-tensors-backend-"
+          "pipeline'")
       .Case("onnx", "import the model with 'torch-mlir-import-onnx', and lower "
                     "it to linalg with 'torch-mlir-opt'")
       .Case("llvm", "submit the module from before its lowering to LLVM, or "
                     "compile it with 'mlir-translate --mlir-to-llvmir' and "
                     "'llc'")
-      .Cases({"gpu", "nvvm", "nvgpu", "rocdl", "amdgpu", "spirv"},
-             "kiln compiles for CPUs: submit the linalg or scf form from before "
-             "the mapping to a GPU")
+      .Cases(
+          {"gpu", "nvvm", "nvgpu", "rocdl", "amdgpu", "spirv"},
+          "kiln compiles for CPUs: submit the linalg or scf form from before "
+          "the mapping to a GPU")
       .Case("sparse_tensor", "drop the encodings to compute on dense tensors, "
                              "or lower them with 'mlir-opt --sparsification-"
                              "and-bufferization'")
@@ -114,9 +116,10 @@ Diagnostic refuseDialect(Location location, StringRef dialect) {
 
 void explainParseError(Diagnostic &error, StringRef line) {
   std::string message = error.str();
-  StringRef op = capture("(custom op|unregistered operation) '", message).empty()
-                     ? ""
-                     : capture("'([^']+)' (is unknown|found in)", message);
+  StringRef op =
+      capture("(custom op|unregistered operation) '", message).empty()
+          ? ""
+          : capture("'([^']+)' (is unknown|found in)", message);
   StringRef dialect = missingDialect(message, line);
   if (!dialect.empty())
     error = refuseDialect(error.getLocation(), dialect);

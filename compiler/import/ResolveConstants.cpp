@@ -90,8 +90,8 @@ LogicalResult resolveConstants(Operation *op, bool zeroFillElided,
                                Constants &constants) {
   // These are the attributes in which the admitted dialects hold tensors.
   for (StringRef name : {"value", "values", "initial_value"}) {
-    auto constant =
-        dyn_cast_or_null<ElementsAttr>(op->getInherentAttr(name).value_or(nullptr));
+    auto constant = dyn_cast_or_null<ElementsAttr>(
+        op->getInherentAttr(name).value_or(nullptr));
     if (!constant)
       continue;
     if (failed(checkForm(constant, op->getLoc())))

@@ -36,7 +36,9 @@ public:
 
 private:
   char peek() const { return at < source.size() ? source[at] : '\0'; }
-  bool sees(StringRef text) const { return source.substr(at).starts_with(text); }
+  bool sees(StringRef text) const {
+    return source.substr(at).starts_with(text);
+  }
 
   bool consume(StringRef text) {
     skipSpace();
@@ -55,9 +57,9 @@ private:
 
   void skipSpace() {
     while (llvm::isSpace(peek()) || (peek() == '/' && sees("//")))
-      at = peek() == '/' ? std::min(source.find_first_of("\r\n", at),
-                                    source.size())
-                         : at + 1;
+      at = peek() == '/'
+               ? std::min(source.find_first_of("\r\n", at), source.size())
+               : at + 1;
   }
 
   StringRef takeWord() {
@@ -271,8 +273,8 @@ private:
     if (failed(digits))
       return failure();
     if (digits->size() < kAlignmentDigits)
-      return errorAt(start) << "resource '" << name
-                            << "' lacks its four bytes of alignment";
+      return errorAt(start)
+             << "resource '" << name << "' lacks its four bytes of alignment";
     replace(start, "");
     return define(name, digits->drop_front(kAlignmentDigits), start);
   }

@@ -124,7 +124,8 @@ LogicalResult TopkOp::verify() {
       !agree(shapeOf(values), shapeOf(getInputs().back())) ||
       !agree(shapeOf(best), shapeOf(getOutputs()[1])) ||
       getElementTypeOrSelf(best) != element || !index.isSignlessInteger() ||
-      (getInputs().size() == 2 && getElementTypeOrSelf(getInputs()[1]) != index))
+      (getInputs().size() == 2 &&
+       getElementTypeOrSelf(getInputs()[1]) != index))
     return operandsDisagree(*this);
   return verifyBody(*this, {element, element},
                     IntegerType::get(getContext(), 1));

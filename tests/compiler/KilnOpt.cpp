@@ -4,6 +4,7 @@
 #include "compiler/base/Compilation.h"
 #include "compiler/import/Import.h"
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
