@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace llvm {
@@ -48,6 +49,8 @@ enum class Cleanup {
   Light,
   /// Inlines, promotes allocas, simplifies, and hoists out of loops.
   Full,
+  /// `Full`, and then vectorizes loops where that keeps every rounding.
+  Loops,
 };
 
 /// Code that goes to machine code alone: a kernel, a microkernel that kernels
@@ -65,6 +68,9 @@ struct CodePiece {
   KernelFacts facts;
   PieceRole role = PieceRole::Kernel;
   Cleanup cleanup = Cleanup::Light;
+  /// If not empty, the ELF object that `build` would lead to, compiled with
+  /// kiln itself for the architecture's baseline. It saves that work.
+  std::string_view precompiled;
 };
 
 /// Read-only bytes of the object, which never pass through LLVM IR.
@@ -124,6 +130,8 @@ struct Entry {
   std::optional<uint64_t> workspaceBytes;
   std::vector<WorkspaceBuffer> buffers;
   std::vector<Step> steps;
+  /// A size depends on values, so a call may allocate beyond its workspace.
+  bool allocates = false;
 };
 
 /// What the header says of the final machine code.
@@ -144,6 +152,8 @@ struct Program {
   std::vector<DataPiece> data;
   std::vector<Remark> remarks;
   std::vector<Entry> entries;
+  /// The functions that the module declares and the user defines.
+  std::vector<Entry> externals;
 };
 
 } // namespace kiln
