@@ -59,3 +59,4 @@ add_custom_command(
   DEPENDS kiln/v1/kiln.proto)
 add_library(kiln-rpc STATIC ${stubs}.cc ${stubs}.h)
 target_link_libraries(kiln-rpc PUBLIC kiln-proto kiln-grpc kiln-llvm-support)
+target_precompile_headers(kiln-rpc PRIVATE Precompiled.h)
