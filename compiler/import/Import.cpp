@@ -1,12 +1,25 @@
 #include "compiler/import/Import.h"
 
+#include "compiler/import/Passes.h"
+
 #include "mlir/Transforms/Passes.h"
 
 namespace kiln {
 
 void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
                      Constants &constants) {
+  // Front ends leave mutable globals that nothing uses, such as a random seed.
   pm.addPass(mlir::createSymbolDCEPass());
+  pm.addPass(createCheckInputPass());
+  pm.addPass(createInlineGlobalsPass());
+  // TOSA's lowering reads the signedness of its operands' types.
+  pm.addPass(createLowerTosaPass());
+  pm.addPass(createDropSignednessPass());
+  pm.addPass(createLowerTmTensorPass());
+  pm.addPass(createDecomposePass());
+  pm.addPass(createInlineCallsPass());
+  pm.addPass(createDetensorizePass());
+  pm.addPass(createSimplifyPass());
 }
 
 } // namespace kiln

@@ -3,6 +3,7 @@
 
 #include "compiler/base/Compilation.h"
 #include "compiler/import/Import.h"
+#include "compiler/import/Passes.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/FileUtilities.h"
@@ -54,6 +55,7 @@ void registerPasses(std::optional<Compilation> &compilation) {
   };
   registerCanonicalizerPass();
   registerCSEPass();
+  registerImportPasses();
   add("kiln-import", "The import phase", [](OpPassManager &pm, Compilation &c) {
     addImportPasses(pm, c.options, c.constants);
   });

@@ -1,0 +1,79 @@
+include "mlir/Pass/PassBase.td"
+
+// `parseModule` has loaded every dialect, so no pass lists those that it needs.
+
+def CheckInputPass : Pass<"kiln-check-input", "::mlir::ModuleOp"> {
+  let summary = "Refuses what kiln does not take";
+  let description = [{
+    Fails on foreign dialects, mutable globals, types that have no dense layout
+    or pass a limit, and a module without a public function. Changes nothing.
+  }];
+}
+
+def InlineGlobalsPass : Pass<"kiln-inline-globals", "::mlir::ModuleOp"> {
+  let summary = "Turns `ml_program` globals into constants";
+  let description = [{
+    Expects immutable globals with values. Each load becomes an `arith.constant`.
+  }];
+}
+
+def LowerTosaPass : Pass<"kiln-lower-tosa", "::mlir::ModuleOp"> {
+  let summary = "Lowers TOSA to linalg, tensor, arith and scf";
+  let description = [{
+    Runs upstream's conversions, without their constant folding. Leaves alone the
+    functions that have no TOSA op.
+  }];
+}
+
+def DropSignednessPass : Pass<"kiln-drop-signedness", "::mlir::ModuleOp"> {
+  let summary = "Makes every integer type signless";
+  let description = [{
+    By now the ops say how they read their operands. Removes the casts that this
+    makes trivial, and fails if an unrealized cast remains.
+  }];
+}
+
+def LowerTmTensorPass : Pass<"kiln-lower-tm-tensor", "::mlir::ModuleOp"> {
+  let summary = "Lowers torch-mlir's `tm_tensor` ops";
+  let description = [{
+    Attention becomes contractions around a softmax, and a short scan of constants
+    becomes a reduction, which later phases can evaluate. The rest become `scf`
+    loops on tensors, which assert that indices and extents are in range.
+  }];
+}
+
+def DecomposePass : Pass<"kiln-decompose", "::mlir::ModuleOp"> {
+  let summary = "Rewrites tensor ops in terms of a small set";
+  let description = [{
+    Replaces softmax, pack, unpack, arithmetic on tensors, and the tensor dialect's
+    reshape, splat, generate, bitcast, gather and scatter. Leaves every `LinalgOp`,
+    and pads, concats, slices, collapses and expansions.
+  }];
+}
+
+def InlineCallsPass : Pass<"kiln-inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Inlines calls into the public functions";
+  let description = [{
+    Leaves calls to external, recursive and `no_inline` functions, those whose body
+    is not valid where the call is, and all that remain once the module has grown
+    by a fixed budget.
+  }];
+}
+
+def DetensorizePass : Pass<"kiln-detensorize", "::mlir::ModuleOp"> {
+  let summary = "Turns rank-0 tensors into scalars through control flow";
+  let description = [{
+    Converts the values that `cf`, `scf` and `affine` control flow carries, and the
+    linalg ops without loops. Signatures and entry blocks keep their types. Leaves
+    alone functions without control flow, whose rank-0 ops are better fused.
+  }];
+}
+
+def SimplifyPass : Pass<"kiln-simplify", "::mlir::ModuleOp"> {
+  let summary = "Resolves extents, folds sizes and removes dead ops, in linear time";
+  let description = [{
+    Restates each `tensor.dim` in terms of block arguments and explicit sizes, so
+    that no tensor is computed only for its shape. Never folds a tensor constant,
+    nor a `math` op, whose folders call the host's libm.
+  }];
+}
