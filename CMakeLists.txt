@@ -11,6 +11,7 @@ include(cmake/BuildSettings.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(compiler)
+add_subdirectory(server)
 add_subdirectory(client)
 
 if(KILN_BUILD_TESTS)
