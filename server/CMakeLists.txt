@@ -21,11 +21,11 @@ target_compile_definitions(kiln-server PRIVATE KILN_VERSION="${PROJECT_VERSION}"
 target_link_libraries(kiln-server PUBLIC kiln-ipc kiln-rpc)
 target_link_libraries(kiln-server PRIVATE
   -l:libgrpc++_reflection.a curl prometheus-cpp-core prometheus-cpp-pull spdlog::spdlog)
+# libcurl loads the system's OpenSSL and zlib, and must not bind to gRPC's static copies.
+target_link_options(kiln-server INTERFACE LINKER:--exclude-libs=ALL)
 # Flags are parsed once, and optimizing the parser would take longer than all its runs.
 set_source_files_properties(service/Settings.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(kilnd Main.cpp)
 target_link_libraries(kilnd PRIVATE kiln-server)
-# libcurl loads the system's OpenSSL and zlib, and must not bind to gRPC's static copies.
-target_link_options(kilnd PRIVATE LINKER:--exclude-libs=ALL)

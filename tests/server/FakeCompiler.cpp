@@ -17,13 +17,14 @@ namespace {
 
 std::atomic<bool> released;
 
-/// Waits for SIGUSR1.
+/// Waits for SIGUSR1. Tests can see in /proc that the signal is caught.
 void hold(Environment &environment) {
   released = false;
   signal(SIGUSR1, [](int) { released = true; });
   environment.enterPhase("held");
   while (!released)
     usleep(1000);
+  signal(SIGUSR1, SIG_IGN);
 }
 
 void grow() {
@@ -51,7 +52,8 @@ std::string probeSandbox(const std::string &path) {
   return allowed;
 }
 
-void useKernels(std::istream &words, Environment &environment, CompileResult &result) {
+void useKernels(std::istream &words, Environment &environment,
+                CompileResult &result) {
   std::vector<std::string> keys;
   for (std::string key; words >> key;)
     keys.push_back(key);
@@ -67,13 +69,16 @@ void useKernels(std::istream &words, Environment &environment, CompileResult &re
 
 } // namespace
 
-std::vector<CpuInfo> knownCpus() { return {{"haswell", "x86_64-unknown-linux-gnu", 256}}; }
+std::vector<CpuInfo> knownCpus() {
+  return {{"haswell", "x86_64-unknown-linux-gnu", 256}};
+}
 
 struct Compiler::State {};
 Compiler::Compiler() = default;
 Compiler::~Compiler() = default;
 
-CompileResult Compiler::compile(std::string_view module, const CompileOptions &options,
+CompileResult Compiler::compile(std::string_view module,
+                                const CompileOptions &options,
                                 Environment &environment) {
   environment.enterPhase("import");
   std::istringstream words{std::string(module.substr(0, 1000))};
@@ -103,15 +108,19 @@ CompileResult Compiler::compile(std::string_view module, const CompileOptions &o
     abort();
   }
   if (command == "warn")
-    result.diagnostics.assign(std::stoi(argument), {Severity::Warning, {"", 2, 3}, "odd \xff byte"});
+    result.diagnostics.assign(std::stoi(argument),
+                              {Severity::Warning, {"", 2, 3}, "odd \xff byte"});
   if (command == "reject" || module.ends_with("reject")) {
-    result.diagnostics.push_back({Severity::Error, {"", 1, 1}, "rejected " + argument});
+    result.diagnostics.push_back(
+        {Severity::Error, {"", 1, 1}, "rejected " + argument});
     return {.outcome = Outcome::Rejected, .diagnostics = result.diagnostics};
   }
 
   result.artifactSize = options.prefix.size() + module.size();
-  auto *artifact = reinterpret_cast<char *>(environment.allocateArtifact(result.artifactSize + 7).data());
-  module.copy(artifact + options.prefix.copy(artifact, std::string::npos), module.size());
+  auto *artifact = reinterpret_cast<char *>(
+      environment.allocateArtifact(result.artifactSize + 7).data());
+  module.copy(artifact + options.prefix.copy(artifact, std::string::npos),
+              module.size());
   return result;
 }
 
