@@ -8,9 +8,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # ccache caches users of a precompiled header only under this sloppiness, and only if the header
-# holds no timestamp.
+# holds no timestamp. Its depend mode spares each miss a run of the preprocessor. Precompiled headers
+# are named in <>, which keeps the checkout's path out of the cache key.
 find_program(KILN_CCACHE ccache REQUIRED)
-set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${KILN_CCACHE})
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
 

@@ -1,12 +1,18 @@
-find_package(PkgConfig REQUIRED)
+find_program(KILN_PKGCONF pkgconf REQUIRED)
 find_program(KILN_PROTOC protoc REQUIRED)
 find_program(KILN_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 
 # Defines TARGET as the static archives of the pkg-config modules that follow. Loading gRPC's 55
 # shared libraries would take longer than a whole cache hit.
 function(kiln_static_modules target)
-  pkg_check_modules(${target} REQUIRED QUIET ${ARGN})
-  set(libraries ${${target}_STATIC_LIBRARIES})
+  # pkg_check_modules would walk Abseil's graph twenty times, at over a second each.
+  if(NOT ${target}_FLAGS)
+    execute_process(COMMAND ${KILN_PKGCONF} --static --libs-only-l ${ARGN}
+      OUTPUT_VARIABLE flags OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    set(${target}_FLAGS "${flags}" CACHE INTERNAL "")
+  endif()
+  separate_arguments(libraries UNIX_COMMAND "${${target}_FLAGS}")
+  list(TRANSFORM libraries REPLACE "^-l" "")
   list(REMOVE_DUPLICATES libraries)
   list(REMOVE_ITEM libraries atomic dl m pthread rt)
   list(TRANSFORM libraries REPLACE ".+" "-l:lib\\0.a")
@@ -59,4 +65,4 @@ add_custom_command(
   DEPENDS kiln/v1/kiln.proto)
 add_library(kiln-rpc STATIC ${stubs}.cc ${stubs}.h)
 target_link_libraries(kiln-rpc PUBLIC kiln-proto kiln-grpc kiln-llvm-support)
-target_precompile_headers(kiln-rpc PRIVATE Precompiled.h)
+target_precompile_headers(kiln-rpc PRIVATE <proto/Precompiled.h>)

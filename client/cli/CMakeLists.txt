@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln ${sources})
 target_link_libraries(kiln PRIVATE kiln-client)
-target_precompile_headers(kiln PRIVATE Precompiled.h)
+target_precompile_headers(kiln PRIVATE <client/cli/Precompiled.h>)
 target_compile_definitions(kiln PRIVATE
   KILN_VERSION="${PROJECT_VERSION}" KILN_HOST_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}")
 # A cache hit is mostly the start of this program, so the loader gets little to do.

@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *Test.cpp ../proto/*Test.cpp)
 add_executable(kiln-service-tests ${sources} Harness.cpp
   ../client/AutostartTest.cpp ../client/NativeCpuTest.cpp)
 target_compile_options(kiln-service-tests PRIVATE -O0 -Wno-sign-compare)
-target_precompile_headers(kiln-service-tests PRIVATE Precompiled.h)
+target_precompile_headers(kiln-service-tests PRIVATE <tests/server/Precompiled.h>)
 target_compile_definitions(kiln-service-tests PRIVATE
   KILN_SERVER_PROGRAM="$<TARGET_FILE:kilnd>" KILN_FAKE_WORKER="$<TARGET_FILE:kiln-fake-worker>")
 target_link_libraries(kiln-service-tests PRIVATE kiln-client kiln-server GTest::gmock_main)
