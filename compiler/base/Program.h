@@ -47,7 +47,7 @@ enum class PieceRole {
 enum class Cleanup {
   /// Next to nothing: the IR is in SSA form, and as it should run.
   Light,
-  /// Inlines, promotes allocas, simplifies, and hoists out of loops.
+  /// Inlines where asked to, promotes allocas, simplifies, and hoists.
   Full,
   /// `Full`, and then vectorizes loops where that keeps every rounding.
   Loops,

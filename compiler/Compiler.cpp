@@ -1,0 +1,43 @@
+#include "compiler/Compiler.h"
+
+#include "compiler/Pipeline.h"
+#include "compiler/import/Import.h"
+
+namespace kiln {
+
+struct Compiler::State {
+  State() {
+    mlir::DialectRegistry registry;
+    registerDialects(registry);
+    context.appendDialectRegistry(registry);
+  }
+
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  CodeGenerators generators;
+};
+
+Compiler::Compiler() : state(std::make_unique<State>()) {}
+
+Compiler::~Compiler() = default;
+
+CompileResult Compiler::compile(std::string_view module,
+                                const CompileOptions &options,
+                                Environment &environment) {
+  CompileResult result;
+  Timeline timeline;
+  std::optional<std::vector<ResolvedTarget>> targets =
+      resolveTargets(options, result.diagnostics);
+  if (!targets) {
+    result.outcome = Outcome::BadOptions;
+    return result;
+  }
+  Workshop workshop = {environment, state->generators, timeline};
+  if (runPipeline(module, options, *targets, state->context, workshop, result))
+    result.outcome = Outcome::Compiled;
+  result.times = timeline.take();
+  result.kernelsCompiled = workshop.kernelsCompiled;
+  result.kernelsReused = workshop.kernelsReused;
+  return result;
+}
+
+} // namespace kiln
