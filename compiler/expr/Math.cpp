@@ -28,8 +28,4 @@ Expr callMath(MathFunction function, ArrayRef<Expr> args) {
   return build(Op::Math, args[0]->type, args, int64_t(function));
 }
 
-bool hasExpansion(Expr call) { return false; }
-
-Expr expandMath(Expr call) { return {}; }
-
 } // namespace kiln
