@@ -25,9 +25,14 @@ struct Formula {
 /// The bytes of the buffer that a Load names.
 using BufferBytes = llvm::function_ref<std::span<const std::byte>(int64_t)>;
 
+/// False if `e` holds an operation that a formula may not, a loop whose extent
+/// is not constant, or a math function that only libm computes.
+bool canEvaluate(Expr e);
+
 /// Writes `formula` into `output`, and leaves other bytes as they are. A load
-/// outside its buffer gives zero. Returns false if a Check fails. Only reads
-/// the expressions' pool, so several threads may evaluate at once.
+/// outside its buffer gives zero. Returns false if a Check fails, or unless
+/// `canEvaluate`. Only reads the expressions' pool, so several threads may
+/// evaluate at once.
 bool evaluate(const Formula &formula, BufferBytes bytesOf,
               std::span<std::byte> output);
 

@@ -10,3 +10,9 @@ config.test_exec_root = "@CMAKE_CURRENT_BINARY_DIR@"
 lit_config.load_config(config, "@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
 add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *Test.cpp)
+add_executable(kiln-compiler-tests ${sources})
+target_compile_definitions(kiln-compiler-tests PRIVATE KILN_DOCS="${PROJECT_SOURCE_DIR}/docs")
+target_link_libraries(kiln-compiler-tests PRIVATE kiln-compiler GTest::gtest_main)
+add_test(NAME compiler COMMAND kiln-compiler-tests)
