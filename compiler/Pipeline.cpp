@@ -5,6 +5,7 @@
 #include "compiler/emit/Listing.h"
 #include "compiler/emit/PassTimer.h"
 #include "compiler/emit/Report.h"
+#include "compiler/host/Header.h"
 #include "compiler/host/Host.h"
 #include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Import.h"
@@ -104,7 +105,10 @@ private:
     } else {
       for (auto [index, compilation] : llvm::enumerate(compilations))
         emitter.add(index, compilation.program);
-      excess = emitter.finish(compilations, result);
+      CodeFacts facts;
+      excess = emitter.finish(compilations, facts, result);
+      if (!excess)
+        result.header = writeHeader(first.program, options, facts);
     }
     if (!excess && (options.stopAfter || options.emit == EmitKind::Mlir))
       result.artifactSize = writeTextArtifact(

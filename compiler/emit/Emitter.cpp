@@ -5,7 +5,6 @@
 #include "compiler/emit/Linker.h"
 #include "compiler/emit/Listing.h"
 #include "compiler/emit/Report.h"
-#include "compiler/host/Header.h"
 
 namespace kiln {
 namespace {
@@ -72,7 +71,7 @@ CodeFacts Emitter::factsOf(const CallGraph &graph, const StackUse &stack,
 
 std::optional<Excess>
 Emitter::finish(const std::deque<Compilation> &compilations,
-                CompileResult &result) {
+                CodeFacts &facts, CompileResult &result) {
   const Compilation &first = compilations.front();
   bool isElf = options.emit == EmitKind::Object ||
                options.emit == EmitKind::SharedObject;
@@ -101,9 +100,8 @@ Emitter::finish(const std::deque<Compilation> &compilations,
           checkLimits(options, graph, stack, image, first.program.entries))
     return excess;
 
-  CodeFacts facts = factsOf(graph, stack, image);
+  facts = factsOf(graph, stack, image);
   LinkedObject object = {graph, stack, image, facts};
-  result.header = writeHeader(first.program, options, facts);
   result.report = writeReport(first, targets, &object);
   if (isElf)
     result.artifactSize = artifact.finish(options.emit == EmitKind::Object

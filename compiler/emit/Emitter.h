@@ -20,10 +20,10 @@ public:
   /// Takes the pieces that `program` has gained, for the target of this index.
   void add(size_t target, const Program &program);
 
-  /// Takes the complete compilation for each target. Fills in the header, the
+  /// Takes the complete compilation for each target. Fills in the facts, the
   /// report and any artifact but MLIR, unless it returns an excess.
   std::optional<Excess> finish(const std::deque<Compilation> &compilations,
-                               CompileResult &result);
+                               CodeFacts &facts, CompileResult &result);
 
 private:
   void close(Variant &variant);

@@ -62,7 +62,6 @@ void Variant::enqueue(CompiledPiece &piece, Workshop &workshop,
     if (!piece.key.empty())
       piece.entry = sealKernel(piece.key, std::move(code));
   });
-  jobs.widen(workshop.environment.threads());
 }
 
 void Variant::start(llvm::ArrayRef<CompiledPiece *> fresh, Workshop &workshop,
@@ -76,6 +75,7 @@ void Variant::start(llvm::ArrayRef<CompiledPiece *> fresh, Workshop &workshop,
     entries = workshop.environment.findKernels(keys);
 
   auto next = entries.begin();
+  std::vector<CompiledPiece *> missing;
   for (CompiledPiece *piece : fresh) {
     std::optional<std::string> code;
     if (!piece->key.empty())
@@ -86,9 +86,15 @@ void Variant::start(llvm::ArrayRef<CompiledPiece *> fresh, Workshop &workshop,
     else if (!piece->source.precompiled.empty())
       piece->code = readPrecompiled(piece->source.precompiled);
     else
-      enqueue(*piece, workshop, jobs);
+      missing.push_back(piece);
     if (piece->source.role == PieceRole::Kernel)
       ++(code ? workshop.kernelsReused : workshop.kernelsCompiled);
+  }
+
+  unsigned threads = missing.empty() ? 1 : workshop.environment.threads();
+  for (CompiledPiece *piece : missing) {
+    enqueue(*piece, workshop, jobs);
+    jobs.widen(threads);
   }
 }
 
