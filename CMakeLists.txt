@@ -14,6 +14,8 @@ add_subdirectory(compiler)
 add_subdirectory(server)
 add_subdirectory(client)
 
+include(cmake/Install.cmake)
+
 if(KILN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
