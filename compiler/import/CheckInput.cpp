@@ -62,7 +62,7 @@ bool isSupportedScalar(Type type) {
     return isa<FloatType>(complex.getElementType()) &&
            isSupportedScalar(complex.getElementType());
   if (auto integer = dyn_cast<IntegerType>(type))
-    return integer.getWidth() >= 1 && integer.getWidth() <= 128;
+    return integer.getWidth() >= 1 && integer.getWidth() <= 64;
   return isa<IndexType, BFloat16Type, Float16Type, Float32Type, Float64Type>(
       type);
 }

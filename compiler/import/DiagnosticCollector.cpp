@@ -44,8 +44,9 @@ SourceLocation sourceLocationOf(mlir::Location location) {
     place = location->findInstanceOf<mlir::FileLineColRange>();
   if (!place)
     return {};
-  return {boundedUtf8(place.getFilename().str()), place.getStartLine(),
-          place.getStartColumn()};
+  llvm::StringRef file = place.getFilename();
+  return {file == kOwnFileName ? "" : boundedUtf8(file.str()),
+          place.getStartLine(), place.getStartColumn()};
 }
 
 DiagnosticCollector::DiagnosticCollector(mlir::MLIRContext &context,

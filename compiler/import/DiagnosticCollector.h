@@ -7,6 +7,9 @@
 
 namespace kiln {
 
+/// The file name in MLIR locations that point into the submitted text.
+inline constexpr llvm::StringLiteral kOwnFileName = "<input>";
+
 /// The place that best stands for `location`: for an inlined op, its own.
 SourceLocation sourceLocationOf(mlir::Location location);
 

@@ -25,6 +25,16 @@ bool needsWork(Operation *op) {
          isa<UnrealizedConversionCastOp>(op);
 }
 
+void markUnsigned(func::FuncOp function) {
+  auto mark = UnitAttr::get(function.getContext());
+  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (getElementTypeOrSelf(type).isUnsignedInteger())
+      function.setArgAttr(i, "kiln.unsigned", mark);
+  for (auto [i, type] : llvm::enumerate(function.getResultTypes()))
+    if (getElementTypeOrSelf(type).isUnsignedInteger())
+      function.setResultAttr(i, "kiln.unsigned", mark);
+}
+
 void makeSignless(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](IntegerType type) -> Type {
@@ -63,6 +73,7 @@ struct DropSignedness : impl::DropSignednessPassBase<DropSignedness> {
     });
     if (!search.wasInterrupted())
       return;
+    llvm::for_each(getOperation().getOps<func::FuncOp>(), markUnsigned);
     makeSignless(getOperation());
     if (getOperation().walk(removeCast).wasInterrupted())
       signalPassFailure();

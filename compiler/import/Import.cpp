@@ -17,6 +17,7 @@ void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
   pm.addPass(createDropSignednessPass());
   pm.addPass(createLowerTmTensorPass());
   pm.addPass(createDecomposePass());
+  pm.addPass(createLowerScalarsPass());
   pm.addPass(createInlineCallsPass());
   pm.addPass(createDetensorizePass());
   pm.addPass(createSimplifyPass());

@@ -15,21 +15,22 @@ namespace kiln {
 /// Registers the dialects that kiln reads or makes, and their interface models.
 void registerDialects(mlir::DialectRegistry &registry);
 
-/// Reads MLIR text or bytecode, verifies it and checks that kiln takes it.
-/// Returns null after emitting an error.
+/// Reads MLIR text or bytecode and verifies it. Returns null after emitting an
+/// error. Modules that `context` has read before are no longer usable.
 ///
 /// Large constants stay in `source`, which must outlive `constants`: the module
 /// names them as `dense_resource`s without data. Each op of a text module is
-/// located at its place in `source`, under an empty file name.
+/// located at its place in `source`, under the name `kOwnFileName`.
 mlir::OwningOpRef<mlir::ModuleOp> parseModule(std::string_view source,
                                               mlir::MLIRContext &context,
                                               const CompileOptions &options,
                                               Constants &constants);
 
-/// Brings a parsed module to the form that the later phases take: functions of
-/// linalg, tensor, arith, math, complex, index, scf, cf, affine, memref,
-/// vector, ub and bufferization ops, and `memref.global` constants. Calls are
-/// inlined where they can be, and every remaining linalg op is a `LinalgOp`.
+/// Refuses what kiln does not take, and brings the rest to the form that later
+/// phases expect: public functions, external ones and constant
+/// `memref.global`s. No TOSA, `tm_tensor`, `ml_program` or `index` op is left,
+/// and no complex arithmetic. Every linalg op is a `LinalgOp`, and every
+/// integer is signless.
 void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
                      Constants &constants);
 

@@ -1,3 +1,4 @@
+#include "compiler/import/Limits.h"
 #include "compiler/import/Passes.h"
 
 #include "mlir/Analysis/CallGraph.h"
@@ -12,36 +13,41 @@ namespace kiln {
 
 namespace {
 
-/// The ops that inlining may copy, besides twice the module's own. A few lines
-/// of calls can otherwise grow without bound.
-constexpr int64_t kGrowthBudget = 200'000;
-
-struct Body {
-  int64_t ops = 0;
-  /// Its affine ops may need its arguments as symbols, which not every value
-  /// is.
-  bool needsFunctionScope = false;
-};
-
-Body measure(Operation *root) {
-  Body body;
-  root->walk([&](Operation *op) {
-    ++body.ops;
-    body.needsFunctionScope |=
-        isa_and_nonnull<affine::AffineDialect>(op->getDialect()) ||
-        op->hasSuccessors();
-  });
-  return body;
-}
-
-DenseSet<Operation *> findRecursiveFunctions(ModuleOp module) {
-  DenseSet<Operation *> recursive;
+/// Refuses recursion, and a few lines of calls that would grow without bound,
+/// before anything is copied.
+LogicalResult checkCalls(ModuleOp module, const SymbolTable &symbols) {
+  DenseMap<Operation *, uint64_t> inlinedOps;
+  uint64_t before = 0, after = 0;
   const CallGraph graph(module);
-  for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group)
-    for (const CallGraphNode *node : *group)
-      if (!node->isExternal() && group.hasCycle())
-        recursive.insert(node->getCallableRegion()->getParentOp());
-  return recursive;
+  // Callees come before their callers.
+  for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group) {
+    if (group->front()->isExternal())
+      continue;
+    auto function =
+        group->front()->getCallableRegion()->getParentOfType<func::FuncOp>();
+    if (group.hasCycle())
+      return function.emitError("function '")
+                 .append(function.getName(), "' is recursive")
+                 .attachNote()
+             << "its stack would have no bound: write it as a loop";
+    uint64_t ops = 0;
+    function.walk([&](Operation *op) {
+      ++before;
+      auto call = dyn_cast<func::CallOp>(op);
+      ops +=
+          1 + (call ? inlinedOps.lookup(symbols.lookup(call.getCallee())) : 0);
+    });
+    inlinedOps[function] = std::min(ops, uint64_t(1) << 32);
+    after += function.isPublic() ? ops : 0;
+  }
+  if (after > before + kMaxInlinedOps)
+    return module
+               .emitError("inlining the calls would add more than the limit "
+                          "of ")
+               .append(kMaxInlinedOps, " ops")
+               .attachNote()
+           << "call a function in a loop, rather than many times over";
+  return success();
 }
 
 /// Moves a copy of a function's body into the place of `call`.
@@ -53,85 +59,71 @@ void spliceBody(func::CallOp call, Region &body) {
     rewriter.replaceOp(call, exit->getOperands());
     return rewriter.eraseOp(exit);
   }
+
+  bool isNested = !isa<func::FuncOp>(call->getParentOp());
   Block *before = call->getBlock();
-  Block *after = before->splitBlock(call);
-  for (Value result : call.getResults())
-    result.replaceAllUsesWith(
-        after->addArgument(result.getType(), call.getLoc()));
+  Block *after = isNested ? nullptr : before->splitBlock(call);
   for (Block &block : body)
     if (auto exit = dyn_cast<func::ReturnOp>(block.getTerminator())) {
       rewriter.setInsertionPoint(exit);
-      rewriter.replaceOpWithNewOp<cf::BranchOp>(exit, after,
-                                                exit.getOperands());
+      if (isNested)
+        rewriter.replaceOpWithNewOp<scf::YieldOp>(exit, exit.getOperands());
+      else
+        rewriter.replaceOpWithNewOp<cf::BranchOp>(exit, after,
+                                                  exit.getOperands());
     }
+  for (auto [argument, operand] :
+       llvm::zip(body.getArguments(), call.getOperands()))
+    argument.replaceAllUsesWith(operand);
+  body.front().eraseArguments(0, body.getNumArguments());
+
+  // Most regions hold one block only.
+  if (isNested) {
+    rewriter.setInsertionPoint(call);
+    rewriter
+        .replaceOpWithNewOp<scf::ExecuteRegionOp>(call, call.getResultTypes())
+        .getRegion()
+        .takeBody(body);
+    return;
+  }
   rewriter.setInsertionPointToEnd(before);
-  cf::BranchOp::create(rewriter, call.getLoc(), &body.front(),
-                       call.getOperands());
+  cf::BranchOp::create(rewriter, call.getLoc(), &body.front());
   rewriter.inlineRegionBefore(body, after);
-  rewriter.eraseOp(call);
+  for (Type type : call.getResultTypes())
+    after->addArgument(type, call.getLoc());
+  rewriter.replaceOp(call, after->getArguments());
 }
 
-/// Works from the public functions down, so each op is copied once for each
-/// place where it ends up.
-class Inliner {
-public:
-  explicit Inliner(ModuleOp module)
-      : symbols(module), recursive(findRecursiveFunctions(module)),
-        budget(kGrowthBudget + 2 * measure(module).ops) {}
-
-  void run(ModuleOp module) {
-    for (auto function : module.getOps<func::FuncOp>())
-      if (function.isPublic())
-        kept.insert(function);
-    for (size_t next = 0; next < kept.size(); ++next)
-      inlineInto(kept[next]);
-    for (auto function :
-         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      if (!kept.contains(function))
-        function.erase();
+/// Works from the top down, so each op is copied once for each place where it
+/// ends up.
+void inlineInto(func::FuncOp function, const SymbolTable &symbols) {
+  // Last call first: splitting a block costs as much as its tail.
+  SmallVector<func::CallOp> calls;
+  auto remember = [&](func::CallOp call) { calls.push_back(call); };
+  function.walk(remember);
+  while (!calls.empty()) {
+    func::CallOp call = calls.pop_back_val();
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (callee.isExternal())
+      continue;
+    OwningOpRef<func::FuncOp> copy = callee.clone();
+    copy->walk(remember);
+    spliceBody(call, copy->getBody());
   }
-
-private:
-  bool admit(func::CallOp call, func::FuncOp callee) {
-    if (budget < 0 || callee.isExternal() || recursive.contains(callee) ||
-        callee.getNoInline() || call.getNoInline())
-      return false;
-    Body body = measure(callee);
-    budget -= body.ops;
-    bool needsScope =
-        body.needsFunctionScope || !callee.getBody().hasOneBlock();
-    return budget >= 0 &&
-           (!needsScope || isa<func::FuncOp>(call->getParentOp()));
-  }
-
-  void inlineInto(func::FuncOp function) {
-    // Last call first: splitting a block costs as much as its tail.
-    SmallVector<func::CallOp> calls;
-    auto remember = [&](func::CallOp call) { calls.push_back(call); };
-    function.walk(remember);
-    while (!calls.empty()) {
-      func::CallOp call = calls.pop_back_val();
-      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-      if (!admit(call, callee)) {
-        kept.insert(callee);
-        continue;
-      }
-      OwningOpRef<func::FuncOp> copy = callee.clone();
-      copy->walk(remember);
-      spliceBody(call, copy->getBody());
-    }
-  }
-
-  SymbolTable symbols;
-  DenseSet<Operation *> recursive;
-  int64_t budget;
-  SetVector<func::FuncOp> kept;
-};
+}
 
 struct InlineCalls : impl::InlineCallsPassBase<InlineCalls> {
   void runOnOperation() override {
-    if (!llvm::hasSingleElement(getOperation().getOps<func::FuncOp>()))
-      Inliner(getOperation()).run(getOperation());
+    auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    SymbolTable symbols(getOperation());
+    if (failed(checkCalls(getOperation(), symbols)))
+      return signalPassFailure();
+    for (func::FuncOp function : functions)
+      if (function.isPublic())
+        inlineInto(function, symbols);
+    for (func::FuncOp function : functions)
+      if (!function.isPublic() && !function.isExternal())
+        function.erase();
   }
 };
 

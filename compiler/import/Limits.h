@@ -11,6 +11,8 @@ namespace kiln {
 inline constexpr unsigned kMaxNesting = 256;
 /// Operators in one affine expression, on which MLIR recurses too.
 inline constexpr unsigned kMaxAffineOperators = 1024;
+/// The ops that inlining may add to a module.
+inline constexpr uint64_t kMaxInlinedOps = 1'000'000;
 inline constexpr unsigned kMaxRank = 32;
 inline constexpr uint64_t kMaxConstantBytes = uint64_t(1) << 34;
 /// Keeps every static size and offset far from overflow.

@@ -1,4 +1,5 @@
 #include "compiler/import/Advice.h"
+#include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Limits.h"
 #include "compiler/import/ResolveConstants.h"
@@ -65,7 +66,8 @@ LogicalResult readText(StringRef source, Block &block,
 
   LogicalResult result = failure();
   for (mlir::Diagnostic &held : withhold(context, [&] {
-         result = parseSourceString(skeleton->text, &block, config);
+         result =
+             parseSourceString(skeleton->text, &block, config, kOwnFileName);
        })) {
     explainParseError(held, lineAt(skeleton->text, held.getLocation()));
     InFlightDiagnostic placed = context.getDiagEngine().emit(

@@ -29,7 +29,8 @@ def DropSignednessPass : Pass<"kiln-drop-signedness", "::mlir::ModuleOp"> {
   let summary = "Makes every integer type signless";
   let description = [{
     By now the ops say how they read their operands. Removes the casts that this
-    makes trivial, and fails if an unrealized cast remains.
+    makes trivial, and fails if an unrealized cast remains. Marks the arguments and
+    results of functions that were unsigned with `kiln.unsigned`, for the header.
   }];
 }
 
@@ -51,12 +52,19 @@ def DecomposePass : Pass<"kiln-decompose", "::mlir::ModuleOp"> {
   }];
 }
 
+def LowerScalarsPass : Pass<"kiln-lower-scalars", "::mlir::ModuleOp"> {
+  let summary = "Lowers the `index` and `complex` dialects to `arith` and `math`";
+  let description = [{
+    Expects signless integers. Of `complex` it leaves `create`, `re`, `im` and
+    `constant`.
+  }];
+}
+
 def InlineCallsPass : Pass<"kiln-inline-calls", "::mlir::ModuleOp"> {
   let summary = "Inlines calls into the public functions";
   let description = [{
-    Leaves calls to external, recursive and `no_inline` functions, those whose body
-    is not valid where the call is, and all that remain once the module has grown
-    by a fixed budget.
+    Leaves only public and external functions, and calls to the latter. Fails on
+    recursion, and if the module would grow past a limit.
   }];
 }
 

@@ -1,7 +1,6 @@
 #include "compiler/import/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -19,8 +18,7 @@ bool isWorthFolding(Operation *op) {
     return true;
   return op->getNumResults() == 1 && op->getNumOperands() > 0 &&
          op->getResult(0).getType().isIntOrIndex() &&
-         isa<arith::ArithDialect, affine::AffineDialect, index::IndexDialect>(
-             op->getDialect()) &&
+         isa<arith::ArithDialect, affine::AffineDialect>(op->getDialect()) &&
          op->getNumRegions() == 0;
 }
 

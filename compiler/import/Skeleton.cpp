@@ -1,5 +1,6 @@
 #include "compiler/import/Skeleton.h"
 
+#include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Limits.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -51,7 +52,8 @@ private:
   InFlightDiagnostic errorAt(size_t offset) const {
     StringRef before = source.take_front(offset);
     size_t lineStart = before.rfind('\n') + 1;
-    return emitError(FileLineColLoc::get(&context, "", before.count('\n') + 1,
+    return emitError(FileLineColLoc::get(&context, kOwnFileName,
+                                         before.count('\n') + 1,
                                          offset - lineStart + 1));
   }
 

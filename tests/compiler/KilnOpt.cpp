@@ -2,6 +2,7 @@
 // reads its input as the service does.
 
 #include "compiler/base/Compilation.h"
+#include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Passes.h"
 
@@ -87,9 +88,9 @@ LogicalResult process(StringRef source, const Flags &flags,
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  // The handlers find the buffer by the empty name that locations carry.
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source, ""), {});
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(source, kOwnFileName), {});
   if (!flags.verify) {
     SourceMgrDiagnosticHandler handler(sources, &context);
     return runPasses(source, context, flags, compilation);
