@@ -91,6 +91,15 @@ StringRef missingDialect(StringRef message, StringRef line) {
   return capture("^dialect '([a-z_0-9]+)' is unknown", message);
 }
 
+} // namespace
+
+Diagnostic refuseDialect(Location location, StringRef dialect) {
+  Diagnostic error(location, DiagnosticSeverity::Error);
+  error << "kiln does not take the '" << dialect.str() << "' dialect";
+  error.attachNote() << conversionFrom(dialect);
+  return error;
+}
+
 void adviseOnUnknownOp(Diagnostic &error, StringRef name) {
   StringRef successor = successorOf(name);
   MLIRContext *context = error.getLocation().getContext();
@@ -105,21 +114,9 @@ void adviseOnUnknownOp(Diagnostic &error, StringRef name) {
                           "'func.func'";
 }
 
-} // namespace
-
-Diagnostic refuseDialect(Location location, StringRef dialect) {
-  Diagnostic error(location, DiagnosticSeverity::Error);
-  error << "kiln does not take the '" << dialect.str() << "' dialect";
-  error.attachNote() << conversionFrom(dialect);
-  return error;
-}
-
 void explainParseError(Diagnostic &error, StringRef line) {
   std::string message = error.str();
-  StringRef op =
-      capture("(custom op|unregistered operation) '", message).empty()
-          ? ""
-          : capture("'([^']+)' (is unknown|found in)", message);
+  StringRef op = capture("custom op '([^']+)' is unknown", message);
   StringRef dialect = missingDialect(message, line);
   if (!dialect.empty())
     error = refuseDialect(error.getLocation(), dialect);

@@ -12,6 +12,9 @@ namespace kiln {
 mlir::Diagnostic refuseDialect(mlir::Location location,
                                llvm::StringRef dialect);
 
+/// Adds a note to an error about an unknown op, if its name says what happened.
+void adviseOnUnknownOp(mlir::Diagnostic &error, llvm::StringRef name);
+
 /// Restates an error of MLIR's parser or bytecode reader, or adds a note to it,
 /// where it knows the cause. `line` is the text that the error points into.
 void explainParseError(mlir::Diagnostic &error, llvm::StringRef line);

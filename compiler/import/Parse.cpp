@@ -128,6 +128,13 @@ LogicalResult prepare(Operation *op, unsigned depth,
   if (depth > kMaxNesting)
     return op->emitError("regions nest deeper than the limit of ")
            << kMaxNesting;
+  if (!op->isRegistered()) {
+    InFlightDiagnostic error = op->emitError("unknown op '");
+    error << op->getName() << "'";
+    adviseOnUnknownOp(*error.getUnderlyingDiagnostic(),
+                      op->getName().getStringRef());
+    return error;
+  }
   if (failed(resolveConstants(op, options.zeroFillElided, constants)))
     return failure();
   for (Region &region : op->getRegions())

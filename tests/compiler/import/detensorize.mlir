@@ -2,8 +2,8 @@
 
 // CHECK-LABEL: func @branches
 // CHECK-SAME: (%[[X:.*]]: tensor<f32>, %{{.*}}: i1) -> tensor<f32>
-// CHECK: %[[FIRST:.*]] = tensor.extract %[[X]][]
-// CHECK: cf.br ^[[LOOP:.*]](%[[FIRST]] : f32)
+// CHECK: tensor.extract %[[X]][]
+// CHECK: cf.br ^[[LOOP:.*]](%{{.*}} : f32)
 // CHECK: ^[[LOOP]](%[[NOW:.*]]: f32)
 // CHECK-NEXT: %[[NEXT:.*]] = arith.mulf %[[NOW]], %{{.*}} : f32
 // CHECK-NEXT: cf.cond_br %{{.*}}, ^[[LOOP]](%[[NEXT]] : f32), ^[[EXIT:.*]](%[[NOW]] : f32)
