@@ -49,13 +49,10 @@ absl::Status CompileStream::receiveChunks(
     if (chunk.size() > moduleSize - uploaded)
       return wrongSize();
     // Only bytes that have arrived count, so announcing takes nobody's room.
-    bool fits = (budget.used += chunk.size()) <= budget.limit;
-    if (fits)
-      keep(chunk);
+    if (absl::Status fits = share.grow(chunk.size()); !fits.ok())
+      return fits;
+    keep(chunk);
     uploaded += chunk.size();
-    if (!fits)
-      return absl::ResourceExhaustedError(
-          "too many large modules are in the server");
   } while (uploaded < moduleSize && read(request));
   return uploaded == moduleSize ? absl::OkStatus() : wrongSize();
 }

@@ -5,14 +5,9 @@
 #include "server/pool/Supervisor.h"
 #include "server/service/CallWatch.h"
 #include "server/service/DescriptorExchange.h"
+#include "server/service/UploadBudget.h"
 
 namespace kiln {
-
-/// Bounds the memory of all uploaded modules. Thread-safe.
-struct UploadBudget {
-  const uint64_t limit;
-  std::atomic<uint64_t> used = 0;
-};
 
 /// The server's end of one `Compile` call: the order of its messages, and the
 /// moving of payloads in chunks or by ticket. Not thread-safe.
@@ -23,8 +18,7 @@ public:
 
   CompileStream(Stream &stream, CallWatch::Call &call,
                 DescriptorExchange &exchange, UploadBudget &budget)
-      : stream(stream), call(call), exchange(exchange), budget(budget) {}
-  ~CompileStream() { budget.used -= uploaded; }
+      : stream(stream), call(call), exchange(exchange), share(budget) {}
 
   absl::StatusOr<v1::CompileRequest::Start> receiveStart(bool isUnixPeer);
   absl::Status receiveModule(Task &task);
@@ -41,7 +35,7 @@ private:
   Stream &stream;
   CallWatch::Call &call;
   DescriptorExchange &exchange;
-  UploadBudget &budget;
+  UploadBudget::Share share;
 
   uint64_t moduleSize = 0, uploaded = 0;
   bool usesTickets = false;

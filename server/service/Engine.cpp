@@ -65,13 +65,14 @@ std::optional<Product> Engine::findOnDisk(const std::string &key) {
   return toProduct(disk.find(key), v1::ORIGIN_CACHE);
 }
 
-std::optional<Product> Engine::findShared(const std::string &key) {
-  std::optional<Entry> entry = shared ? shared->find(key) : std::nullopt;
-  if (!entry)
-    return std::nullopt;
+absl::StatusOr<Product> Engine::findShared(const std::string &key) {
+  std::optional<Entry> entry = shared->find(key);
+  std::optional<Product> product = toProduct(entry, v1::ORIGIN_SHARED_CACHE);
+  if (!product)
+    return absl::NotFoundError("the shared cache has no such entry");
   if (auto encoded = encodeEntry(key, *entry); encoded.ok())
     disk.store(key, *encoded);
-  return toProduct(std::move(entry), v1::ORIGIN_SHARED_CACHE);
+  return *std::move(product);
 }
 
 std::optional<absl::StatusOr<Product>> Engine::findKnown(const std::string &key,
@@ -83,7 +84,16 @@ std::optional<absl::StatusOr<Product>> Engine::findKnown(const std::string &key,
   }
   if (std::optional<Product> product = findOnDisk(key))
     return product;
-  return findShared(key);
+  if (!shared)
+    return std::nullopt;
+  // Equal calls share one download, as they would share one compile.
+  auto download = [this, key](SingleFlight::Flight &flight) {
+    flight.finish(findShared(key), /*lingers=*/false);
+  };
+  auto product = await(*flights.join("shared " + key, download), caller);
+  if (absl::IsNotFound(product.status()))
+    return std::nullopt;
+  return product;
 }
 
 absl::StatusOr<Product> Engine::produce(Task task, const Caller &caller) {

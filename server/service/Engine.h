@@ -42,7 +42,7 @@ private:
   std::optional<absl::StatusOr<Product>> findKnown(const std::string &key,
                                                    const Caller &caller);
   std::optional<Product> findOnDisk(const std::string &key);
-  std::optional<Product> findShared(const std::string &key);
+  absl::StatusOr<Product> findShared(const std::string &key);
   void fly(const Task &task, const std::string &key,
            SingleFlight::Flight &flight);
   void store(const std::string &key, const Product &product);

@@ -141,11 +141,14 @@ grpc::Status Service::CompileInline(grpc::ServerContext *context,
     *start.mutable_options() = message->options();
     *start.mutable_policy() = message->policy();
     start.set_module_size(module.size());
+    UploadBudget::Share share(uploads);
     absl::Status status =
         produce(request, std::move(start),
                 {[&](Task &task) {
-                   task.module = Blob(module);
-                   return absl::OkStatus();
+                   absl::Status fits = share.grow(module.size());
+                   if (fits.ok())
+                     task.module = Blob(module);
+                   return fits;
                  },
                  [&](const std::string &) { return !context->IsCancelled(); }});
     if (!status.ok())

@@ -17,7 +17,7 @@ public:
           std::function<void()> requestStop)
       : settings(settings), access(access), engine(engine), exchange(exchange),
         calls(calls), metrics(metrics), requestStop(std::move(requestStop)),
-        uploads{settings.uploadBytes} {}
+        uploads(settings.uploadBytes) {}
 
   grpc::Status Compile(grpc::ServerContext *context,
                        CompileStream::Stream *stream) override;

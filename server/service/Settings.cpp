@@ -82,6 +82,8 @@ void addFlags(CLI::App &app, Settings &settings, Typed &typed) {
   number("--queue", settings.queueLimit, 0,
          "Compiles that may wait; one client gets half");
   size("--max-module-size", typed.moduleBytes, "The largest module");
+  size("--upload-memory", settings.uploadBytes,
+       "The most memory of all uploaded modules; at least the largest one");
   size("--max-artifact-size", typed.artifactBytes, "The largest artifact");
   size("--max-memory", typed.memoryBytes,
        "The most private memory of one worker");

@@ -193,15 +193,6 @@ TEST(Compile, AFloodOfWarningsIsCutButKeepsTheError) {
             "4001 more diagnostics are not shown");
 }
 
-absl::StatusOr<v1::CompileResult>
-compileInline(Server &server, const v1::CompileInlineRequest &request) {
-  grpc::ClientContext context;
-  v1::CompileResult result;
-  absl::Status status =
-      fromGrpc(server.stub()->CompileInline(&context, request, &result));
-  return status.ok() ? Result(result) : status;
-}
-
 TEST(Compile, OneMessageSharesTheCacheWithTheStream) {
   Server server;
   Client client = server.client();
@@ -209,7 +200,7 @@ TEST(Compile, OneMessageSharesTheCacheWithTheStream) {
   request.mutable_options()->add_cpus("haswell");
   for (const std::string &module : {std::string("echo"), largeModule("echo")}) {
     request.set_text(module);
-    EXPECT_EQ(expectArtifact(compileInline(server, request), module),
+    EXPECT_EQ(expectArtifact(server.compileInline(request), module),
               v1::ORIGIN_COMPILED);
     EXPECT_EQ(expectEcho(client, module), v1::ORIGIN_CACHE);
   }
@@ -219,11 +210,11 @@ TEST(Compile, RefusesOptionsThatItCannotKey) {
   Server server;
   v1::CompileInlineRequest native, newer;
   native.mutable_options()->add_cpus("native");
-  EXPECT_THAT(compileInline(server, native), Fails(kInvalidArgument, "native"));
+  EXPECT_THAT(server.compileInline(native), Fails(kInvalidArgument, "native"));
   v1::CompileOptions::GetReflection()
       ->MutableUnknownFields(newer.mutable_options())
       ->AddVarint(99, 1);
-  EXPECT_THAT(compileInline(server, newer),
+  EXPECT_THAT(server.compileInline(newer),
               Fails(kInvalidArgument, "does not know"));
 }
 

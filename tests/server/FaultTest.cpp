@@ -146,6 +146,25 @@ TEST(Fault, AStalledUploadDelaysNobodyAndIsCancelled) {
   EXPECT_EQ(stalled->Finish().error_code(), grpc::StatusCode::CANCELLED);
 }
 
+TEST(Fault, UploadsShareABoundedMemory) {
+  Server server({"--max-module-size=4MiB", "--upload-memory=4MiB"});
+  Client client = server.client({.overloadPatience = 0ms});
+  std::string first = largeModule("hold"), second = largeModule("echo");
+  auto held = compileLater(client, jobFor(first));
+  server.awaitHeldWorkers();
+  EXPECT_THAT(client.compile(jobFor(second)),
+              Fails(kResourceExhausted, "large modules"));
+  v1::CompileInlineRequest request;
+  request.set_data(second);
+  EXPECT_THAT(server.compileInline(request),
+              Fails(kResourceExhausted, "large modules"));
+
+  server.releaseHeld();
+  expectArtifact(held.get(), first);
+  client = server.client();
+  expectEcho(client, second);
+}
+
 TEST(Fault, AFileEditedAfterHashingPoisonsNothing) {
   Server server({"--workers=1"});
   Client client = server.client();
@@ -242,6 +261,14 @@ TEST(Fault, AFullDiskCostsOnlyHits) {
   EXPECT_THAT(server.process->output(), HasSubstr("event=cache_unwritable"));
 }
 
+TEST(Fault, ACacheThatCannotBeCreatedCostsOnlyHits) {
+  Server server;
+  writeFile(server.directory / "cache", "a file, where the directory would be");
+  Client client = server.client();
+  EXPECT_EQ(expectEcho(client, "kernels a"), v1::ORIGIN_COMPILED);
+  EXPECT_EQ(expectEcho(client, "kernels a"), v1::ORIGIN_COMPILED);
+}
+
 TEST(Fault, AReplacedCompilerNeverAnswersUnderTheOldId) {
   TemporaryDirectory directory;
   fs::path program = directory / "worker";
@@ -263,6 +290,14 @@ TEST(Fault, AReplacedCompilerNeverAnswersUnderTheOldId) {
   CompileJob pinned = jobFor("echo");
   pinned.policy.set_required_compiler(oldId);
   EXPECT_THAT(client.compile(pinned), Fails(kFailedPrecondition, "required"));
+
+  // Halfway through a rolling upgrade, a pinned build finds the old compiler.
+  Server old;
+  client = clientOf({.servers = {server.tcpAddress, old.tcpAddress}});
+  for (const char *module : {"a", "b", "c", "d", "e", "f", "g", "h"}) {
+    pinned.module = module;
+    EXPECT_EQ(client.compile(pinned).value().compiler_id(), oldId);
+  }
 }
 
 } // namespace

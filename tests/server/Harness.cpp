@@ -60,11 +60,15 @@ std::vector<pid_t> childrenOf(pid_t pid) {
 }
 
 int freePort() {
-  Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  static std::vector<Descriptor> reserved;
+  const Descriptor &probe =
+      reserved.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   EXPECT_EQ(bind(probe.get(), reinterpret_cast<sockaddr *>(&address), size), 0);
   getsockname(probe.get(), reinterpret_cast<sockaddr *>(&address), &size);
+  int yes = 1;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   return ntohs(address.sin_port);
 }
 
@@ -154,6 +158,14 @@ std::unique_ptr<v1::CompileService::Stub> Server::stub() const {
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return v1::CompileService::NewStub(grpc::CreateCustomChannel(
       tcpAddress, grpc::InsecureChannelCredentials(), arguments));
+}
+
+Result Server::compileInline(const v1::CompileInlineRequest &request) const {
+  grpc::ClientContext context;
+  v1::CompileResult result;
+  absl::Status status =
+      fromGrpc(stub()->CompileInline(&context, request, &result));
+  return status.ok() ? Result(result) : status;
 }
 
 v1::ServerInfo Server::info() const {

@@ -29,7 +29,8 @@ bool eventually(const std::function<bool()> &condition);
 /// A process that has not exited; a zombie has.
 bool isRunning(pid_t pid);
 std::vector<pid_t> childrenOf(pid_t pid);
-/// A loopback port that nothing listens on.
+/// A loopback port that nothing listens on. It stays bound, so that the kernel
+/// gives it to nobody else, but a server that asks for it can have it.
 int freePort();
 
 /// A new directory, removed with this object.
@@ -72,6 +73,7 @@ public:
 
   Client client(ClientOptions options = {}) const;
   std::unique_ptr<v1::CompileService::Stub> stub() const;
+  Result compileInline(const v1::CompileInlineRequest &request) const;
   v1::ServerInfo info() const;
   std::vector<fs::path> entries() const;
   /// Waits until a worker compiles `hold`, and returns all that do.

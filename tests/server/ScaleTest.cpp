@@ -3,8 +3,10 @@
 #include "cache/bazel.pb.h"
 #include "tests/server/Harness.h"
 
+#include <absl/strings/str_replace.h>
 #include <absl/strings/substitute.h>
 
+#include <csignal>
 #include <netinet/in.h>
 
 namespace kiln::test {
@@ -28,17 +30,20 @@ void awaitPort(const Process &process, int port) {
 class Scale : public testing::Test {
 protected:
   Scale() {
+    std::string site = absl::StrReplaceAll(
+        readFile(KILN_SOURCE_DIR "/deploy/nginx-cache.conf"),
+        {{"listen 8080", absl::StrCat("listen 127.0.0.1:", port)},
+         {"/var/cache/kiln-shared", directory.path.native()},
+         {"/etc/nginx", directory.path.native()}});
+    writeFile(directory / "kiln.htpasswd", "kiln:{PLAIN}hunter2\n");
     writeFile(directory / "nginx.conf", absl::Substitute(R"(
       daemon off; master_process off; pid nginx.pid; events {}
       http {
         access_log off; client_body_temp_path tmp; proxy_temp_path tmp;
         fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
-        server {
-          listen 127.0.0.1:$0; root .;
-          dav_methods PUT; create_full_put_path on; client_max_body_size 0;
-        }
+        $0
       })",
-                                                         port));
+                                                         site));
     nginx.emplace(Arguments{"nginx", "-p", directory.path, "-c", "nginx.conf",
                             "-e", "stderr"},
                   Arguments{kSystemPath});
@@ -141,6 +146,20 @@ TEST_F(Scale, AnOutageCostsOnlyHits) {
   EXPECT_THAT(log, HasSubstr("shared_cache_failed"));
   EXPECT_EQ(log.find("shared_cache_failed"), log.rfind("shared_cache_failed"));
   EXPECT_THAT(log, Not(HasSubstr("hunter2")));
+}
+
+TEST_F(Scale, AHungCacheIsAskedOnceForEqualCallsAndThenGivenUp) {
+  Server server(shared);
+  Client client = server.client();
+  kill(nginx->pid(), SIGSTOP);
+  std::vector<std::future<Result>> results(4);
+  for (auto &result : results)
+    result = compileLater(client, jobFor("echo"));
+  for (auto &result : results)
+    expectArtifact(result.get(), "echo");
+  std::string log = server.process->output();
+  EXPECT_THAT(log, HasSubstr("shared_cache_failed"));
+  EXPECT_EQ(log.find("shared_cache_failed"), log.rfind("shared_cache_failed"));
 }
 
 TEST_F(Scale, KillingOneOfThreeReplicasFailsNoFile) {
