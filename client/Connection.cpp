@@ -68,6 +68,7 @@ std::shared_ptr<Connection::Stub> Connection::stub() {
   std::lock_guard lock(mutex);
   if (current)
     return current;
+  keepGrpcRunning();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxFrameBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 
 namespace kiln {
 
@@ -18,6 +19,13 @@ inline constexpr int kMaxInlineBytes = 64 << 20;
 
 /// How often each end checks that the other is alive during a call.
 inline constexpr int kKeepaliveMillis = 20'000;
+
+/// Keeps gRPC from shutting down with its last channel or server. After any
+/// write that has blocked, that would wait up to ten seconds for a poller.
+inline void keepGrpcRunning() {
+  static std::once_flag started;
+  std::call_once(started, grpc_init);
+}
 
 inline grpc::Status toGrpc(const absl::Status &status) {
   return {static_cast<grpc::StatusCode>(status.code()),

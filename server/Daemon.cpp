@@ -41,6 +41,7 @@ sigset_t prepareProcess() {
 
 absl::StatusOr<std::unique_ptr<grpc::Server>>
 listen(const Settings &settings, const Access &access, Service &service) {
+  keepGrpcRunning();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
