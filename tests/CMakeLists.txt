@@ -13,3 +13,4 @@ kiln_add_pytest(examples examples)
 
 add_subdirectory(compiler)
 add_subdirectory(server)
+add_subdirectory(fuzz)
