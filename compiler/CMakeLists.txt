@@ -29,3 +29,5 @@ kiln_tablegen(import/TmTensorOps.td import/TmTensorDialect.cpp.inc -gen-dialect-
 kiln_tablegen(import/TmTensorOps.td import/TmTensorOps.h.inc -gen-op-decls)
 kiln_tablegen(import/TmTensorOps.td import/TmTensorOps.cpp.inc -gen-op-defs)
 kiln_tablegen(import/Passes.td import/Passes.h.inc -gen-pass-decls -name Import)
+
+include(host/runtime/Runtime.cmake)

@@ -9,7 +9,9 @@ using namespace mlir;
 
 namespace kiln {
 
-void KilnDialect::initialize() { addOperations<DataOp, LaunchOp>(); }
+void KilnDialect::initialize() {
+  addOperations<DataOp, LaunchOp, ReserveOp, ViewOp, WorkspaceOp>();
+}
 
 void LaunchOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {

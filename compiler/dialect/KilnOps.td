@@ -50,3 +50,38 @@ def Kiln_LaunchOp : Op<Kiln_Dialect, "launch", [
     ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
   }];
 }
+
+def Kiln_ViewOp : Op<Kiln_Dialect, "view", [Pure, AttrSizedOperandSegments]> {
+  let summary = "The memory at a dense buffer's address, as another dense buffer";
+  let description = [{
+    `offset` is in bytes, and `extents` gives each `?` of the result. A
+    `memref<i8>` stands for a bare address.
+  }];
+  let arguments = (ins AnyMemRef:$source, Optional<Index>:$offset, Variadic<Index>:$extents);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $source (`[` $offset^ `]`)? (`(` $extents^ `)`)? attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Kiln_WorkspaceOp : Op<Kiln_Dialect, "workspace"> {
+  let summary = "The address of the call's planned buffers, aligned to 64";
+  let description = [{
+    They take `bytes`. Besides, each of at most `tasks` threads needs `scratch`.
+    Only the ops that compute sizes from the function's extents precede this one.
+  }];
+  let arguments = (ins Index:$bytes, Index:$scratch, I64Attr:$tasks);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$bytes `scratch` $scratch `tasks` $tasks attr-dict `:` type($result)";
+}
+
+def Kiln_ReserveOp : Op<Kiln_Dialect, "reserve"> {
+  let summary = "Heap memory for a buffer whose size no extent bounds";
+  let description = [{
+    Takes back a block that this op gave earlier in the call, unless one of
+    `live` points into it. The call frees every block when it ends.
+  }];
+  let arguments = (ins Index:$bytes, Variadic<AnyMemRef>:$live);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$bytes (`live` `(` $live^ `:` type($live) `)`)? attr-dict `:` type($result)";
+}

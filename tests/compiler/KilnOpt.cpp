@@ -3,6 +3,8 @@
 
 #include "compiler/base/Compilation.h"
 #include "compiler/import/DiagnosticCollector.h"
+#include "compiler/host/Host.h"
+#include "compiler/host/Passes.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Passes.h"
 
@@ -60,6 +62,14 @@ void registerPasses(std::optional<Compilation> &compilation) {
   add("kiln-import", "The import phase", [](OpPassManager &pm, Compilation &c) {
     addImportPasses(pm, c.options, c.constants);
   });
+  add("kiln-check-extents", "Asserts what ops require of their extents",
+      [](OpPassManager &pm, Compilation &) { addExtentPasses(pm); });
+  add("kiln-host", "The host phase", addHostPasses);
+  for (StringRef name : host::passNames())
+    PassPipelineRegistration<>(("kiln-" + name).str(), "See host/Passes.h",
+                               [&compilation, name](OpPassManager &pm) {
+                                 host::addPass(pm, name, *compilation);
+                               });
 }
 
 LogicalResult runPasses(StringRef source, MLIRContext &context,

@@ -1,0 +1,133 @@
+#include "compiler/host/Bounds.h"
+
+#include "compiler/host/ControlFlow.h"
+#include "compiler/host/Passes.h"
+
+using namespace mlir;
+
+namespace kiln::host {
+namespace {
+
+bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
+
+/// Of the scalar ops without effects, only divisions are not speculatable.
+bool divides(Operation *op) {
+  return !isSpeculatable(op) ||
+         isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op);
+}
+
+} // namespace
+
+Bounds::Bounds(func::FuncOp function, OpBuilder &builder)
+    : builder(builder), loc(function.getLoc()) {
+  for (BlockArgument argument : function.getArguments())
+    if (function.getArgAttr(argument.getArgNumber(), kExtentAttr))
+      ranges[argument] = {argument, argument};
+  // Most of what this emits stays unused, and the caller erases it.
+  ProgramOrder order(function);
+  for (Operation *op : order.ops())
+    visit(op);
+}
+
+template <typename OpT> Value Bounds::make(Value left, Value right) {
+  return left && right ? builder.createOrFold<OpT>(loc, left, right) : Value();
+}
+
+Value Bounds::repeat(Operation *op) {
+  SmallVector<Value> operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value operand) { return upper(operand); });
+  // The op may stand behind a test of its divisor.
+  if (divides(op) && operands.size() == 2 &&
+      operands[1].getType().isIntOrIndex()) {
+    Type type = operands[1].getType();
+    auto constant = [&](int64_t number) -> Value {
+      return arith::ConstantOp::create(builder, loc,
+                                       builder.getIntegerAttr(type, number));
+    };
+    Value isZero = builder.createOrFold<arith::CmpIOp>(
+        loc, arith::CmpIPredicate::eq, operands[1], constant(0));
+    operands[1] = builder.createOrFold<arith::SelectOp>(
+        loc, isZero, constant(1), operands[1]);
+  }
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  return copy->getResult(0);
+}
+
+Bounds::Range Bounds::either(Range left, Range right) {
+  return {make<arith::MinSIOp>(left.lower, right.lower),
+          make<arith::MaxSIOp>(left.upper, right.upper)};
+}
+
+Bounds::Range Bounds::multiply(Range left, Range right) {
+  std::optional<Range> all;
+  for (Value first : {left.lower, left.upper})
+    for (Value second : {right.lower, right.upper}) {
+      Value corner = make<arith::MulIOp>(first, second);
+      all = either(all.value_or(Range{corner, corner}), {corner, corner});
+    }
+  return *all;
+}
+
+Bounds::Range Bounds::rangeOf(Operation *op) {
+  using namespace arith;
+  Range left = ranges.lookup(op->getOperand(op->getNumOperands() - 2));
+  Value last = op->getOperands().back();
+  Range right = ranges.lookup(last);
+  // One bound is enough on the side that a minimum or a maximum cuts.
+  auto orAny = [](Value both, Value first, Value second) {
+    return both ? both : first ? first : second;
+  };
+  if (isa<AddIOp>(op))
+    return {make<AddIOp>(left.lower, right.lower),
+            make<AddIOp>(left.upper, right.upper)};
+  if (isa<SubIOp>(op))
+    return {make<SubIOp>(left.lower, right.upper),
+            make<SubIOp>(left.upper, right.lower)};
+  if (isa<MulIOp>(op))
+    return multiply(left, right);
+  if (isa<SelectOp>(op))
+    return either(left, right);
+  if (isa<MinSIOp>(op))
+    return {
+        make<MinSIOp>(left.lower, right.lower),
+        orAny(make<MinSIOp>(left.upper, right.upper), left.upper, right.upper)};
+  if (isa<MaxSIOp>(op))
+    return {
+        orAny(make<MaxSIOp>(left.lower, right.lower), left.lower, right.lower),
+        make<MaxSIOp>(left.upper, right.upper)};
+
+  if (getConstantIntValue(last).value_or(0) <= 0)
+    return {};
+  Value zero = ConstantIndexOp::create(builder, loc, 0);
+  if (isa<RemUIOp, MinUIOp>(op))
+    return {zero, right.upper};
+  if (isa<RemSIOp>(op))
+    return {make<SubIOp>(zero, right.upper), right.upper};
+  if (isa<DivSIOp, FloorDivSIOp, CeilDivSIOp>(op))
+    return {make<FloorDivSIOp>(left.lower, right.upper),
+            make<CeilDivSIOp>(left.upper, right.upper)};
+  return {};
+}
+
+void Bounds::visit(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (loop.getInductionVar().getType().isIndex() && !loop.getUnsignedCmp())
+      ranges[loop.getInductionVar()] = {
+          ranges.lookup(loop.getLowerBound()).lower,
+          make<arith::SubIOp>(upper(loop.getUpperBound()),
+                              arith::ConstantIndexOp::create(builder, loc, 1))};
+    return;
+  }
+  if (op->getNumResults() != 1 || op->getNumRegions() ||
+      !isScalar(op->getResult(0).getType()) || !isMemoryEffectFree(op))
+    return;
+  Range range;
+  if (llvm::all_of(op->getOperands(), [&](Value in) { return isExact(in); }))
+    range.lower = range.upper = repeat(op);
+  else if (op->getResult(0).getType().isIndex() && op->getNumOperands() >= 2)
+    range = rangeOf(op);
+  ranges[op->getResult(0)] = range;
+}
+
+} // namespace kiln::host

@@ -1,0 +1,18 @@
+#ifndef KILN_COMPILER_HOST_EXTENTS_H
+#define KILN_COMPILER_HOST_EXTENTS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace kiln::host {
+
+/// Replaces each `tensor.dim` by an expression in what decides it: the extents
+/// of arguments, scalars, or the extents of a tensor that control flow resizes.
+void resolveExtents(mlir::func::FuncOp function);
+
+/// Asserts, before each op, what it requires of its dynamic extents, and then
+/// resolves them. Checks that always hold, and repeated ones, are left out.
+void checkExtents(mlir::func::FuncOp function);
+
+} // namespace kiln::host
+
+#endif // KILN_COMPILER_HOST_EXTENTS_H

@@ -1,0 +1,33 @@
+#ifndef KILN_COMPILER_HOST_LOWERTOLLVM_H
+#define KILN_COMPILER_HOST_LOWERTOLLVM_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/IR/Module.h"
+
+namespace kiln::host {
+
+/// Lowers loops on buffers, with upstream's patterns, and translates them. It
+/// sets those up when a module first needs them, and keeps them for the next.
+class LlvmLowering {
+public:
+  LlvmLowering();
+  ~LlvmLowering();
+
+  /// Returns null after an error. The result must not outlive this. Each of its
+  /// allocas is in an entry block, and it calls nothing new but libm.
+  std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module);
+
+private:
+  struct Patterns;
+  mlir::LogicalResult lower(mlir::ModuleOp module);
+
+  llvm::LLVMContext context;
+  std::unique_ptr<Patterns> patterns;
+};
+
+/// Replaces each `math` op that no instruction computes by calls of libm.
+void callLibm(mlir::ModuleOp module);
+
+} // namespace kiln::host
+
+#endif // KILN_COMPILER_HOST_LOWERTOLLVM_H

@@ -1,0 +1,54 @@
+#ifndef KILN_COMPILER_HOST_UPSTREAM_H
+#define KILN_COMPILER_HOST_UPSTREAM_H
+
+#include "mlir/IR/Iterators.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace kiln::host {
+
+/// Whether `root` or an op in it passes `test`. Upstream passes cost up to a
+/// millisecond just to set up, so each runs only where it has work.
+inline bool holdsOp(mlir::Operation *root,
+                    llvm::function_ref<bool(mlir::Operation *)> test) {
+  return root
+      ->walk([&](mlir::Operation *op) {
+        return test(op) ? mlir::WalkResult::interrupt()
+                        : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+template <typename... Dialects> bool holdsDialect(mlir::Operation *root) {
+  return holdsOp(root, [](mlir::Operation *op) {
+    return llvm::isa_and_present<Dialects...>(op->getDialect());
+  });
+}
+
+/// Without folding: upstream folds `math` ops with the host's libm, whose
+/// results vary with the CPU.
+inline mlir::GreedyRewriteConfig withoutFolding() {
+  return mlir::GreedyRewriteConfig().enableFolding(false);
+}
+
+/// Erases the ops under `root` that have neither a user nor an effect.
+inline void eraseDeadOps(mlir::Operation *root) {
+  root->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+      [&](mlir::Operation *op) {
+        if (op != root && mlir::isOpTriviallyDead(op))
+          op->erase();
+      });
+}
+
+/// Runs `passes` on `op`, in order.
+template <typename... Passes>
+mlir::LogicalResult runPasses(mlir::Operation *op, Passes... passes) {
+  mlir::PassManager pm(op->getName(), mlir::PassManager::Nesting::Implicit);
+  pm.enableVerifier(false);
+  (pm.addPass(std::move(passes)), ...);
+  return pm.run(op);
+}
+
+} // namespace kiln::host
+
+#endif // KILN_COMPILER_HOST_UPSTREAM_H

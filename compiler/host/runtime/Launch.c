@@ -1,0 +1,198 @@
+// The code that every object carries: it lays out a call's memory and walks
+// launch tables. It is compiled with kiln, for each architecture's baseline.
+
+#include "compiler/host/runtime/Layout.h"
+
+void *malloc(size_t);
+void free(void *);
+void *memmove(void *, const void *, size_t);
+
+typedef struct KilnCall Call;
+typedef int32_t Kernel(const uint64_t *slots, int64_t begin, int64_t end,
+                       void *scratch);
+
+/// A heap allocation, whose data follows at the next multiple of 64.
+typedef struct KilnBlock {
+  struct KilnBlock *next;
+  int64_t site;
+  size_t bytes;
+} Block;
+
+typedef struct Launch {
+  const uint64_t *operands;
+  int64_t ranges;
+  char *scratch;
+  int32_t failure;
+} Launch;
+
+enum { Alignment = 64, WorkspaceSite = -1, ScratchSite = -2 };
+
+static uint64_t alignUp(uint64_t value) {
+  return (value + Alignment - 1) & -(uint64_t)Alignment;
+}
+
+static int64_t clamp(int64_t value, int64_t most) {
+  value = value < most ? value : most;
+  return value > 1 ? value : 1;
+}
+
+static char *dataOf(Block *block) {
+  return (char *)alignUp((uintptr_t)(block + 1));
+}
+
+/// Returns `bytes` for the allocation `site`, or null. No block is reused that
+/// one of the first `live` frame words points into.
+__attribute__((noinline)) char *kiln_rt_reserve(Call *call, int64_t site,
+                                                size_t bytes, int64_t live) {
+  if (bytes > PTRDIFF_MAX / 2)
+    return NULL;
+  for (Block **link = &call->heap; *link; link = &(*link)->next) {
+    Block *block = *link;
+    int taken = block->site != site;
+    for (int64_t i = 0; i < live; ++i)
+      taken |= call->frame[i] - (uintptr_t)dataOf(block) <= block->bytes;
+    if (taken)
+      continue;
+    if (block->bytes >= bytes)
+      return dataOf(block);
+    // A buffer that grew will likely grow again.
+    bytes += block->bytes / 2;
+    *link = block->next;
+    free(block);
+    break;
+  }
+  Block *block = malloc(sizeof(Block) + Alignment + bytes);
+  if (!block)
+    return NULL;
+  *block = (Block){call->heap, site, bytes};
+  call->heap = block;
+  return dataOf(block);
+}
+
+/// `planned`, `frame` and `scratch` are bytes, in multiples of 64. Each of at
+/// most `tasks` threads gets a scratch of its own.
+__attribute__((noinline)) size_t kiln_rt_workspace_bytes(int32_t threads,
+                                                         size_t planned,
+                                                         size_t frame,
+                                                         size_t scratch,
+                                                         int64_t tasks) {
+  size_t bytes;
+  if (__builtin_mul_overflow(scratch, clamp(threads, tasks), &bytes) ||
+      __builtin_add_overflow(bytes, planned + frame, &bytes))
+    return SIZE_MAX;
+  return kilnWithSlack(bytes);
+}
+
+/// If `frame` is 0, the caller has set `call->frame` to memory of its own.
+kiln_status kiln_rt_enter(Call *call, const kiln_context *context,
+                          size_t planned, size_t frame, size_t scratch,
+                          int64_t tasks) {
+  int32_t threads = context && context->parallel_for ? context->threads : 1;
+  size_t bytes =
+      kiln_rt_workspace_bytes(threads, planned, frame, scratch, tasks);
+  call->context = context;
+  call->threads = clamp(threads, tasks);
+  call->heap = NULL;
+
+  char *memory = context ? context->workspace : NULL;
+  if (memory && context->workspace_bytes < bytes)
+    return KILN_WORKSPACE_TOO_SMALL;
+  if (!memory && bytes &&
+      !(memory = kiln_rt_reserve(call, WorkspaceSite, bytes, 0)))
+    return KILN_OUT_OF_MEMORY;
+  uintptr_t start = alignUp((uintptr_t)memory);
+  if (frame)
+    call->frame = (uint64_t *)start;
+  call->workspace = (char *)(start + frame);
+  call->scratch = (char *)(start + frame + planned);
+  call->scratchBytes = scratch * call->threads;
+  return KILN_OK;
+}
+
+/// Frees what the call allocated, and returns `status`.
+kiln_status kiln_rt_leave(Call *call, kiln_status status) {
+  for (Block *block = call->heap, *next; block; block = next) {
+    next = block->next;
+    free(block);
+  }
+  return status;
+}
+
+__attribute__((noinline)) void kiln_rt_task(void *closure, int64_t index) {
+  Launch *launch = closure;
+  if (index >= launch->ranges)
+    return;
+  const uint64_t *operands = launch->operands;
+  int64_t begin = 0, end = operands[KilnOperandUnits];
+  if (launch->ranges > 1) {
+    int64_t each = end / launch->ranges, extra = end % launch->ranges;
+    begin = index * each + (index < extra ? index : extra);
+    end = begin + each + (index < extra);
+  }
+  int32_t failure = ((Kernel *)operands[KilnOperandKernel])(
+      operands + KilnOperandSlots, begin, end,
+      launch->scratch + index * alignUp(operands[KilnOperandScratch]));
+  if (failure)
+    __atomic_store_n(&launch->failure, failure, __ATOMIC_RELAXED);
+}
+
+static uint64_t valueOf(const uint64_t *operand, const uint64_t *table,
+                        const Call *call) {
+  uint64_t base = operand[0] & ((1 << KilnBaseBits) - 1);
+  uint64_t word = operand[0] >> KilnBaseBits;
+  if (base == KilnBaseSymbol)
+    return (uintptr_t)table + table[table[0] + operand[1]];
+  return operand[1] + (word ? call->frame[word - 1] : 0) +
+         (base == KilnBaseWorkspace ? (uintptr_t)call->workspace : 0);
+}
+
+/// Runs the launches of `table` in order, up to the first that fails.
+kiln_status kiln_rt_run(Call *call, const uint64_t *table) {
+  uint64_t *operands = call->frame + table[1];
+  for (const uint64_t *word = table + 2; word != table + table[0];) {
+    uint64_t count = *word++, firstStatus = *word++;
+    for (uint64_t i = 0; i < count; ++i, word += 2)
+      operands[i] = valueOf(word, table, call);
+    int64_t units = operands[KilnOperandUnits];
+    if (units <= 0)
+      continue;
+
+    int64_t ranges =
+        clamp(operands[KilnOperandTasks], clamp(units, call->threads));
+    Launch launch = {operands, ranges, call->scratch, 0};
+    size_t scratch = alignUp(operands[KilnOperandScratch]) * ranges;
+    if (scratch > call->scratchBytes &&
+        !(launch.scratch = kiln_rt_reserve(call, ScratchSite, scratch, 0)))
+      return KILN_OUT_OF_MEMORY;
+    // Every hand-off has the same count, because GNU OpenMP ends and restarts
+    // threads whenever the size of its team changes.
+    if (ranges > 1)
+      call->context->parallel_for(call->context->user, call->threads,
+                                  kiln_rt_task, &launch);
+    else
+      kiln_rt_task(&launch, 0);
+    if (launch.failure)
+      return firstStatus + launch.failure - 1;
+  }
+  return KILN_OK;
+}
+
+/// The kernel that copies slot 0 to slot 1. A unit is a byte.
+int32_t kiln_rt_copy(const uint64_t *slots, int64_t begin, int64_t end,
+                     void *scratch) {
+  (void)scratch;
+  memmove((char *)slots[1] + begin, (char *)slots[0] + begin, end - begin);
+  return 0;
+}
+
+/// `texts` is the string for an unknown status, and then one string for each
+/// status below `count`, empty if it is unknown too.
+const char *kiln_rt_message(kiln_status status, const char *texts,
+                            int32_t count) {
+  if (status < 0 || status >= count)
+    return texts;
+  const char *text = texts;
+  while (status >= 0)
+    status -= !*text++;
+  return *text ? text : texts;
+}
