@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp)
 add_library(kiln-worker-shell OBJECT ${sources})
 target_link_libraries(kiln-worker-shell PUBLIC kiln-ipc seccomp)
 
-add_executable(kiln-worker EXCLUDE_FROM_ALL)
+add_executable(kiln-worker)
 target_link_libraries(kiln-worker PRIVATE kiln-worker-shell kiln-compiler)
 
 file(GLOB sources CONFIGURE_DEPENDS cache/*.cpp pool/*.cpp service/*.cpp telemetry/*.cpp)
