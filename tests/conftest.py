@@ -41,7 +41,8 @@ class Kiln:
             timeout=PATIENCE_SECONDS,
             **{"cwd": self.folder, "capture_output": True, "text": True} | options,
         )
-        assert done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
+        if done.returncode != code:
+            pytest.fail(f"{done.args} gave {done.returncode}:\n{done.stdout}\n{done.stderr}")
         return done
 
     def start(self, *words, env=None, **options):

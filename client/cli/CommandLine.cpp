@@ -111,10 +111,14 @@ public:
     value(
         name, "BYTES",
         [=](std::string text) {
+          try {
+            if (!text.starts_with('-'))
+              CLI::AsSizeValue(/*kb_is_1000=*/true)(text);
+          } catch (const CLI::ValidationError &) {
+            return false;
+          }
           uint64_t size = 0;
-          bool valid = !text.starts_with('-') &&
-                       CLI::AsSizeValue(/*kb_is_1000=*/true)(text).empty();
-          return valid && absl::SimpleAtoi(text, &size) && (set(size), true);
+          return absl::SimpleAtoi(text, &size) && (set(size), true);
         },
         help);
   }

@@ -88,12 +88,6 @@ absl::StatusOr<v1::CompileResult> Session::compile(CompileJob job,
   ExitCode code = exitCodeOf(result->outcome());
   for (const v1::Diagnostic &diagnostic : result->diagnostics())
     console.show(diagnostic, code == ExitCode::Usage ? nullptr : &module);
-  if (code == ExitCode::Fault)
-    console.say(
-        v1::SEVERITY_NOTE,
-        absl::StrCat("to reproduce this, keep ", module.name(),
-                     " and these options: ", job.options.ShortDebugString(),
-                     " (compiler ", result->compiler_id(), ")"));
   if (arguments.timeReport)
     console.print(formatTimeReport(*result, time.count()));
 

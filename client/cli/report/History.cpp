@@ -2,6 +2,7 @@
 
 #include "client/cli/io/InputFile.h"
 #include "client/cli/io/OutputFile.h"
+#include "client/cli/io/Text.h"
 #include "proto/Digest.h"
 
 #include <absl/strings/escaping.h>
@@ -26,7 +27,8 @@ std::string describeChange(const std::string &name, const std::string &before,
                            const std::string &after) {
   if (name == "module")
     return "the module's bytes changed";
-  return absl::StrCat(name, " changed from '", before, "' to '", after, "'");
+  return absl::StrCat(name, " changed from ", before.empty() ? "none" : before,
+                      " to ", after.empty() ? "none" : after);
 }
 
 std::vector<std::string> changesSince(const std::vector<std::string> &record,
@@ -37,7 +39,7 @@ std::vector<std::string> changesSince(const std::vector<std::string> &record,
     values[record[i].substr(0, equals)].first = record[i].substr(equals + 1);
   }
   for (const v1::KeyPart &part : result.key_parts())
-    values[part.name()].second = absl::CEscape(part.value());
+    values[part.name()].second = printable(part.value());
   std::vector<std::string> changes;
   for (const auto &[name, value] : values)
     if (value.first != value.second)
@@ -74,7 +76,7 @@ std::string recordCompile(const std::filesystem::path &cacheDirectory,
 
   record = {title, change};
   for (const v1::KeyPart &part : result.key_parts())
-    record.push_back(part.name() + "=" + absl::CEscape(part.value()));
+    record.push_back(part.name() + "=" + printable(part.value()));
   std::filesystem::create_directories(cacheDirectory.parent_path(), ignored);
   mkdir(cacheDirectory.c_str(), 0700);
   mkdir(path.parent_path().c_str(), 0700);

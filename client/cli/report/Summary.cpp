@@ -46,6 +46,10 @@ std::string ifKnown(double figure, const std::string &text) {
   return figure > 0 ? text : "-";
 }
 
+std::string tileOf(const Report::Kernel &kernel) {
+  return kernel.tileSizes.empty() ? "-" : absl::StrJoin(kernel.tileSizes, "x");
+}
+
 } // namespace
 
 std::string signatureOf(const Report::Entry &entry) {
@@ -94,8 +98,7 @@ Table kernelsOf(const Report &report) {
     uint64_t count = launches[kernel.symbol];
     table.rows.push_back(
         {kernel.symbol + (report.targets.size() > 1 ? "." + kernel.cpu : ""),
-         kernel.family, ifKnown(count, absl::StrCat(count)),
-         ifKnown(kernel.tileSizes.size(), absl::StrJoin(kernel.tileSizes, "x")),
+         kernel.family, ifKnown(count, absl::StrCat(count)), tileOf(kernel),
          absl::StrCat(kernel.vectorLanes), ifKnown(flops, formatCount(flops)),
          ifKnown(kernel.bytes, formatBytes(kernel.bytes)),
          formatBytes(kernel.stackBytes), formatBytes(kernel.codeBytes),
@@ -129,19 +132,22 @@ std::string headlineOf(const Measurement &measurement) {
 }
 
 Table timesOf(const Measurement &measurement) {
-  Table table{{{"kernel", "launches", "time", "share", "GFLOP/s", "of peak",
-                "GB/s", "lines"}},
-              "lrrrrrrl"};
+  Table table{{{"kernel", "launches", "time", "share", "each", "GFLOP/s",
+                "of peak", "GB/s", "tile", "lines"}},
+              "lrrrrrrrll"};
   for (const Measurement::Kernel &timed : measurement.kernels) {
     double rate = timed.flops() / timed.seconds;
     table.rows.push_back(
         {timed.kernel ? timed.kernel->symbol : "(outside kernels)",
          ifKnown(timed.launches, absl::StrCat(timed.launches)),
          formatSeconds(timed.seconds),
-         percentOf(timed.seconds, measurement.medianSeconds),
+         absl::StrFormat("%.1f%%",
+                         100 * timed.seconds / measurement.medianSeconds),
+         timed.launches ? formatSeconds(timed.seconds / timed.launches) : "-",
          ifKnown(rate, billions(rate)),
          ifKnown(rate, percentOf(rate, measurement.peakFlops)),
          ifKnown(timed.bytes(), billions(timed.bytes() / timed.seconds)),
+         timed.kernel ? tileOf(*timed.kernel) : "-",
          timed.kernel ? rangesOf(timed.kernel->lines, 3) : ""});
   }
   return table;

@@ -53,7 +53,7 @@ def test_explain_says_what_changed(kiln):
     kiln.write("changing.mlir", DOUBLE)
     kiln("compile", "changing.mlir", "--cpu", "x86-64")
     text = kiln("explain", "changing.mlir", "--cpu", "haswell").stdout
-    assert "cpus changed from 'x86-64' to 'haswell'" in text
+    assert 'cpus changed from "x86-64" to "haswell"' in text
     kiln.write("changing.mlir", DOUBLE + "\n")
     kiln("compile", "changing.mlir", "--cpu", "haswell")
     text = kiln("explain", "changing.mlir", "--cpu", "haswell").stdout

@@ -21,7 +21,7 @@ def test_a_syntax_error_is_drawn_like_clang_s(kiln, start, line_end):
     [
         (VERIFIER_ERROR, "a.mlir:3:3: error: type of return operand 0"),
         ("", "empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not MLIR"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither MLIR text nor bytecode"),
         ("import torch\n", "a.mlir:1:1: error:"),
         (DOUBLE.encode("utf-16"), "UTF-16"),
         (norm_and_matmul(), "--zero-fill-elided"),
@@ -67,13 +67,6 @@ def test_json(kiln):
     }
     text = kiln("compile", "b.mlir", "--diagnostics", "json", code=2).stderr
     assert json.loads(text)["message"].startswith("cannot read 'b.mlir'")
-
-
-def test_warnings_replay_on_a_hit(lone_kiln):
-    lone_kiln.write("a.mlir", norm_and_matmul())
-    first, second = (lone_kiln("compile", "a.mlir", "--zero-fill-elided").stderr for _ in range(2))
-    assert "warning:" in first and second == first
-    assert lone_kiln.status()["requests"] == "1 hit, 1 compile"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The private server, through parallel builds, faults and interruptions."""
 
+import contextlib
 import os
 import select
 import signal
@@ -28,7 +29,7 @@ def test_make_starts_it_64_times_at_once(lone_kiln):
     lone_kiln.write("Makefile", "%.o: a.mlir\n\t+kiln compile $< -o $@\n")
     reader, writer = os.pipe()
     # The + hands kiln the jobserver's descriptors, and `run` reads make's output to its end.
-    assert lone_kiln.run("make", "-sj64", *objects, pass_fds=[writer]).stderr == ""
+    assert lone_kiln.run("make", "-rsj64", *objects, pass_fds=[writer]).stderr == ""
     os.close(writer)
     assert select.select([reader], [], [], 0)[0], "the server holds a pipe of the build"
     os.close(reader)
@@ -75,10 +76,13 @@ def test_a_terminal_sees_progress(lone_kiln, workers):
     client = lone_kiln.start("compile", "a.mlir", stderr=terminal, env={"TERM": "xterm"})
     os.close(terminal)
     shown = b""
-    while b"a.mlir" not in shown:
+    while b"compiling" not in shown:
         shown += os.read(screen, 4096)
     for pid in workers:
         os.kill(pid, signal.SIGCONT)
-    assert b"compiling" in shown and client.wait() == 0
-    assert os.read(screen, 4096).endswith(b"\r\x1b[K")
+    assert client.wait() == 0
+    with contextlib.suppress(OSError):  # How a terminal says that its writers are gone.
+        while True:
+            shown += os.read(screen, 4096)
+    assert b"a.mlir" in shown and shown.endswith(b"\r\x1b[K")
     os.close(screen)
