@@ -40,7 +40,7 @@ public:
       if (!attempt(*module, leanness, excess))
         return false;
       if (!excess)
-        return true;
+        return succeeded(checkDecodedDigits(source, context, constants));
       if (!least || excess->ratio < least->ratio)
         least = std::move(excess);
       if (std::isinf(least->ratio))

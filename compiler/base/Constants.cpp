@@ -17,19 +17,37 @@ using Characters = uint8_t __attribute__((vector_size(kBlock)));
 using DigitPairs = uint16_t __attribute__((vector_size(kBlock)));
 using Decoded = uint8_t __attribute__((vector_size(kBlock / 2)));
 
-void decodeHex(const char *digits, std::span<std::byte> into) {
+/// The hardware's own prefetcher stops at each page's end.
+constexpr size_t kPrefetchDistance = 4096;
+
+/// Sets each byte of `mask` to all ones if that of `block` is a hex digit.
+[[gnu::always_inline]] inline void markDigits(const Characters &block, Characters &mask) {
+  mask = Characters((block - '0' < 10) | ((block | 0x20) - 'a' < 6));
+}
+
+/// Returns whether all that it read were hex digits.
+bool decodeHex(const char *digits, std::span<std::byte> into) {
+  Characters areDigits = ~Characters{};
   size_t done = 0;
   for (; done + sizeof(Decoded) <= into.size(); done += sizeof(Decoded)) {
-    DigitPairs pairs;
-    std::memcpy(&pairs, digits + 2 * done, sizeof pairs);
+    Characters block, mask;
+    std::memcpy(&block, digits + 2 * done, sizeof block);
+    __builtin_prefetch(digits + 2 * done + kPrefetchDistance);
+    markDigits(block, mask);
+    areDigits &= mask;
     // Letters have bit 6 set, and their low four bits are nine too few.
+    auto pairs = DigitPairs(block);
     DigitPairs nibbles = (pairs & 0x0f0f) + ((pairs >> 6) & 0x0101) * 9;
     auto bytes = __builtin_convertvector((nibbles * 0x1001) >> 8, Decoded);
     std::memcpy(&into[done], &bytes, sizeof bytes);
   }
-  for (; done < into.size(); ++done)
-    into[done] =
-        std::byte(llvm::hexFromNibbles(digits[2 * done], digits[2 * done + 1]));
+  bool isValid = __builtin_reduce_and(areDigits);
+  for (; done < into.size(); ++done) {
+    uint8_t byte = 0;
+    isValid &= llvm::tryGetHexFromNibbles(digits[2 * done], digits[2 * done + 1], byte);
+    into[done] = std::byte(byte);
+  }
+  return isValid;
 }
 
 void repeat(std::string_view element, uint64_t offset,
@@ -46,12 +64,11 @@ void repeat(std::string_view element, uint64_t offset,
 size_t countHexDigits(std::string_view text) {
   size_t count = 0;
   for (; count + kBlock <= text.size(); count += kBlock) {
-    Characters block;
+    Characters block, mask;
     std::memcpy(&block, &text[count], sizeof block);
-    // The hardware's own prefetcher stops at each page's end.
-    __builtin_prefetch(text.data() + std::min(count + 4096, text.size()));
-    auto isDigit = (block - '0' < 10) | ((block | 0x20) - 'a' < 6);
-    if (!__builtin_reduce_and(isDigit))
+    __builtin_prefetch(&text[count] + kPrefetchDistance);
+    markDigits(block, mask);
+    if (!__builtin_reduce_and(mask))
       break;
   }
   while (count < text.size() && llvm::isHexDigit(text[count]))
@@ -78,8 +95,10 @@ ConstantBytes ConstantBytes::raw(std::string_view bytes) {
   return make(Encoding::Raw, bytes.data(), bytes.size());
 }
 
-ConstantBytes ConstantBytes::hex(std::string_view digits) {
-  return make(Encoding::Hex, digits.data(), digits.size() / 2);
+ConstantBytes ConstantBytes::hex(std::string_view digits, std::atomic<bool> *sawBadDigit) {
+  ConstantBytes bytes = make(Encoding::Hex, digits.data(), digits.size() / 2);
+  bytes.sawBadDigit = sawBadDigit;
+  return bytes;
 }
 
 ConstantBytes ConstantBytes::bits(const char *packed, uint64_t count) {
@@ -106,7 +125,8 @@ void ConstantBytes::read(uint64_t offset, std::span<std::byte> into) const {
     std::memcpy(into.data(), data + offset, into.size());
     break;
   case Encoding::Hex:
-    decodeHex(data + 2 * offset, into);
+    if (!decodeHex(data + 2 * offset, into) && sawBadDigit)
+      *sawBadDigit = true;
     break;
   case Encoding::Bits:
     for (std::byte &element : into) {

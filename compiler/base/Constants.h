@@ -4,6 +4,7 @@
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -16,8 +17,10 @@ namespace kiln {
 class ConstantBytes {
 public:
   static ConstantBytes raw(std::string_view bytes);
-  /// `digits` holds two hex digits for each byte.
-  static ConstantBytes hex(std::string_view digits);
+  /// `digits` should hold two hex digits for each byte. Reading any other
+  /// character gives some value, and sets `sawBadDigit` if there is one.
+  static ConstantBytes hex(std::string_view digits,
+                           std::atomic<bool> *sawBadDigit = nullptr);
   /// `count` elements of type `i1`, eight to a byte, the lowest bit first.
   static ConstantBytes bits(const char *packed, uint64_t count);
   /// `count` copies of `element`.
@@ -40,6 +43,7 @@ private:
   uint32_t period = 0;
   const char *data = nullptr;
   uint64_t byteCount = 0;
+  std::atomic<bool> *sawBadDigit = nullptr;
 };
 
 /// The number of hex digits, of either case, that `text` starts with. Runs at
@@ -58,6 +62,9 @@ public:
 
   void addResource(llvm::StringRef name, ConstantBytes bytes);
   std::optional<ConstantBytes> findResource(llvm::StringRef name) const;
+
+  /// To save a pass over memory, digits are checked only as they are decoded.
+  std::atomic<bool> sawBadDigit = false;
 
 private:
   llvm::StringMap<ConstantBytes> resources;

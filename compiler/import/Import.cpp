@@ -2,14 +2,11 @@
 
 #include "compiler/import/Passes.h"
 
-#include "mlir/Transforms/Passes.h"
-
 namespace kiln {
 
 void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
                      Constants &constants) {
-  // Front ends leave mutable globals that nothing uses, such as a random seed.
-  pm.addPass(mlir::createSymbolDCEPass());
+  pm.addPass(createDropUnusedPass());
   pm.addPass(createCheckInputPass());
   pm.addPass(createInlineGlobalsPass());
   // TOSA's lowering reads the signedness of its operands' types.

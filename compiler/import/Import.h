@@ -26,6 +26,12 @@ mlir::OwningOpRef<mlir::ModuleOp> parseModule(std::string_view source,
                                               const CompileOptions &options,
                                               Constants &constants);
 
+/// Call this after the last read of `constants`. Emits an error if any read met
+/// something other than hex digits, which `parseModule` may have skipped.
+mlir::LogicalResult checkDecodedDigits(llvm::StringRef source,
+                                       mlir::MLIRContext &context,
+                                       const Constants &constants);
+
 /// Refuses what kiln does not take, and brings the rest to the form that later
 /// phases expect: public functions, external ones and constant
 /// `memref.global`s. No TOSA, `tm_tensor`, `ml_program` or `index` op is left,

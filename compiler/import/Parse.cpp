@@ -18,6 +18,8 @@ using namespace mlir;
 namespace kiln {
 namespace {
 
+constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Runs `read`, and returns the diagnostics that it emits in place of emitting
 /// them.
 std::vector<mlir::Diagnostic> withhold(MLIRContext &context,
@@ -57,10 +59,10 @@ StringRef lineAt(StringRef text, Location location) {
 LogicalResult readText(StringRef source, Block &block,
                        const ParserConfig &config, Constants &constants) {
   MLIRContext &context = *config.getContext();
-  source.consume_front("\xEF\xBB\xBF");
+  source.consume_front(kByteOrderMark);
   if (failed(checkIsText(source, UnknownLoc::get(&context))))
     return failure();
-  FailureOr<Skeleton> skeleton = extractSkeleton(source, context, constants);
+  FailureOr<Skeleton> skeleton = extractSkeleton(source, context, constants, Digits::CheckedWhenRead);
   if (failed(skeleton))
     return failure();
 
@@ -176,6 +178,17 @@ OwningOpRef<ModuleOp> parseModule(std::string_view source, MLIRContext &context,
       failed(verify(*module)))
     return nullptr;
   return module;
+}
+
+LogicalResult checkDecodedDigits(StringRef source, MLIRContext &context,
+                                 const Constants &constants) {
+  if (!constants.sawBadDigit)
+    return success();
+  // A second scan reports the first bad digit, whichever one a thread met.
+  source.consume_front(kByteOrderMark);
+  Constants unused;
+  (void)extractSkeleton(source, context, unused, Digits::CheckedNow);
+  return failure();
 }
 
 } // namespace kiln

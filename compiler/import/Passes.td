@@ -2,6 +2,14 @@ include "mlir/Pass/PassBase.td"
 
 // `parseModule` has loaded every dialect, so no pass lists those that it needs.
 
+def DropUnusedPass : Pass<"kiln-drop-unused", "::mlir::ModuleOp"> {
+  let summary = "Erases the private symbols that no public one needs";
+  let description = [{
+    Front ends leave some that kiln would refuse, such as a mutable random seed.
+    Upstream's pass visits every attribute, so it runs only if a symbol is private.
+  }];
+}
+
 def CheckInputPass : Pass<"kiln-check-input", "::mlir::ModuleOp"> {
   let summary = "Refuses what kiln does not take";
   let description = [{
@@ -78,10 +86,9 @@ def DetensorizePass : Pass<"kiln-detensorize", "::mlir::ModuleOp"> {
 }
 
 def SimplifyPass : Pass<"kiln-simplify", "::mlir::ModuleOp"> {
-  let summary = "Resolves extents, folds sizes and removes dead ops, in linear time";
+  let summary = "Folds sizes and removes dead ops, in linear time";
   let description = [{
-    Restates each `tensor.dim` in terms of block arguments and explicit sizes, so
-    that no tensor is computed only for its shape. Never folds a tensor constant,
-    nor a `math` op, whose folders call the host's libm.
+    Folds the integer code between linalg ops. Never folds a tensor constant, nor a
+    `math` op, whose folders call the host's libm.
   }];
 }

@@ -15,17 +15,31 @@ namespace {
 constexpr size_t kMinTakenDigits = 128;
 /// A blob starts with its alignment.
 constexpr size_t kAlignmentDigits = 8;
+/// Shorter blobs cost little to check at once.
+constexpr size_t kMinSkippedDigits = 4096;
 
 bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.';
+}
+
+/// The bytes of a constant of the type that `text` starts with, such as
+/// `2x3xf32>`. Zero for rare types.
+uint64_t guessBytes(StringRef text) {
+  uint64_t bytes = 1, number = 0;
+  while (!text.consumeInteger(10, number) && text.consume_front("x"))
+    bytes = llvm::SaturatingMultiply(bytes, number);
+  text = text.ltrim("bfisu");
+  if (text.consumeInteger(10, number))
+    return 0;
+  return llvm::SaturatingMultiply(bytes, llvm::divideCeil(number, 8));
 }
 
 /// Knows just enough of MLIR's tokens to tell code from strings and comments.
 /// It leaves what it does not understand for the parser to refuse.
 class Scanner {
 public:
-  Scanner(StringRef source, MLIRContext &context, Constants &constants)
-      : source(source), context(context), constants(constants) {}
+  Scanner(StringRef source, MLIRContext &context, Constants &constants, Digits digits)
+      : source(source), context(context), constants(constants), skipsDigits(digits == Digits::CheckedWhenRead) {}
 
   FailureOr<Skeleton> run() {
     for (skipSpace(); at < source.size(); skipSpace())
@@ -80,11 +94,13 @@ private:
     return source.slice(start, at);
   }
 
-  /// Returns the digits of the `"0x..."` at the cursor. Finding their end
-  /// checks them too, so decoding need not.
-  FailureOr<StringRef> takeHex() {
+  /// Returns the digits of the `"0x..."` at the cursor. If the closing quote
+  /// follows the `expected` number of them, it looks at none.
+  FailureOr<StringRef> takeHex(size_t expected = 0) {
     size_t start = at + 3;
-    at = start + countHexDigits(source.substr(start));
+    StringRef rest = source.substr(start);
+    bool isSkipped = expected >= kMinSkippedDigits && rest.substr(expected).starts_with("\"");
+    at = start + (isSkipped ? expected : countHexDigits(rest));
     if (at == source.size())
       return errorAt(start - 3) << "the file ends inside this hex string";
     if (peek() != '"')
@@ -145,8 +161,11 @@ private:
     if (first == '{' && sees("{-#"))
       return scanMetadata();
     if (StringRef("%@^#!").contains(first)) {
-      ++at;
-      takeWord();
+      // Unlike other names, those of values and blocks may hold hyphens.
+      do {
+        ++at;
+        takeWord();
+      } while (peek() == '-' && (first == '%' || first == '^'));
       return success();
     }
     if (!isWordCharacter(first))
@@ -156,9 +175,11 @@ private:
     StringRef word = takeWord();
     if (word == "dense" && sees("<\"0x"))
       return scanHexLiteral(start);
+    if (word == "dense_resource" && skipsDigits)
+      noteResourceSize();
     // After these, a `loc` is an attribute's value and must stay.
     if (word == "loc" && !StringRef("=,[(<").contains(before))
-      dropLocation(start);
+      return dropLocation(start);
     if (word == "mod" || word == "floordiv" || word == "ceildiv")
       return countOperator();
     return success();
@@ -192,9 +213,9 @@ private:
   }
 
   /// Without its `loc(...)`, an op is located where the text has it.
-  void dropLocation(size_t start) {
+  LogicalResult dropLocation(size_t start) {
     if (!consume("("))
-      return;
+      return success();
     size_t depth = 1;
     for (skipSpace(); at < source.size(); skipSpace()) {
       if (peek() == '"') {
@@ -203,10 +224,23 @@ private:
       }
       char c = source[at++];
       depth += (c == '(') - (c == ')');
-      if (depth == 0)
-        return blankFrom(mark(start));
+      if (depth == 0) {
+        blankFrom(mark(start));
+        return success();
+      }
     }
-    at = start + 3;
+    return errorAt(start) << "the file ends inside this location";
+  }
+
+  /// Looks ahead at `<name> : tensor<...>`.
+  void noteResourceSize() {
+    size_t start = at;
+    if (consume("<")) {
+      StringRef name = takeWord();
+      if (consume(">") && consume(":") && consume("tensor<"))
+        blobDigits[name] = kAlignmentDigits + 2 * guessBytes(source.substr(at));
+    }
+    at = start;
   }
 
   /// Turns a long `dense<"0x...">` into a `dense_resource`.
@@ -230,7 +264,7 @@ private:
   LogicalResult define(StringRef name, StringRef digits, size_t offset) {
     if (constants.findResource(name))
       return errorAt(offset) << "resource '" << name << "' is defined twice";
-    constants.addResource(name, ConstantBytes::hex(digits));
+    constants.addResource(name, ConstantBytes::hex(digits, &constants.sawBadDigit));
     return success();
   }
 
@@ -271,7 +305,7 @@ private:
     if (!sees("\"0x"))
       return errorAt(at) << "expected a hex string for resource '" << name
                          << "'";
-    FailureOr<StringRef> digits = takeHex();
+    FailureOr<StringRef> digits = takeHex(blobDigits.lookup(name));
     if (failed(digits))
       return failure();
     if (digits->size() < kAlignmentDigits)
@@ -302,6 +336,9 @@ private:
   StringRef source;
   MLIRContext &context;
   Constants &constants;
+  bool skipsDigits;
+  /// How long each blob should be, by the type of its user.
+  llvm::StringMap<size_t> blobDigits;
   /// The cursor, and the start of what the skeleton still lacks.
   size_t at = 0, copied = 0;
   /// The first character of the last token.
@@ -332,8 +369,8 @@ Location Skeleton::locate(Location location) const {
 }
 
 FailureOr<Skeleton> extractSkeleton(StringRef source, MLIRContext &context,
-                                    Constants &constants) {
-  return Scanner(source, context, constants).run();
+                                    Constants &constants, Digits digits) {
+  return Scanner(source, context, constants, digits).run();
 }
 
 } // namespace kiln

@@ -28,12 +28,14 @@ struct Skeleton {
   mlir::Location locate(mlir::Location location) const;
 };
 
+enum class Digits { CheckedNow, CheckedWhenRead };
+
 /// Scans `source` once, and adds views of its blobs and of its long hex
 /// literals to `constants`. Fails, with an error, on a bad hex digit, on bad
 /// metadata, and on nesting that would overflow the parser's stack.
 mlir::FailureOr<Skeleton> extractSkeleton(llvm::StringRef source,
                                           mlir::MLIRContext &context,
-                                          Constants &constants);
+                                          Constants &constants, Digits digits);
 
 } // namespace kiln
 

@@ -18,7 +18,7 @@ from typing import Any
 import upstream_loops
 from cases import Case
 
-SECONDS = 60
+SECONDS = 120
 
 
 def silence() -> None:
@@ -28,14 +28,19 @@ def silence() -> None:
     os.dup2(null, 2)
 
 
-def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
+def timed(work: Callable[..., Any], *arguments: Any) -> Any:
     signal.alarm(SECONDS)
     try:
         return work(*arguments)
-    except Exception:
-        return None
     finally:
         signal.alarm(0)
+
+
+def attempt(lower: Callable[..., Case], *arguments: Any) -> Case | None:
+    try:
+        return lower(*arguments)
+    except Exception:
+        return None
 
 
 class Exporter:
@@ -56,9 +61,9 @@ class Exporter:
         self.pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"), silence)
 
     def isolated(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        """None if `work` raises, hangs or aborts, as torch-mlir does on some of what it lacks."""
+        """None if `work` hangs or aborts, as torch-mlir does on some of what it lacks."""
         try:
-            return self.pool.submit(attempt, work, *arguments).result()
+            return self.pool.submit(timed, work, *arguments).result()
         except BrokenProcessPool:
             self.pool.shutdown()
             self.start()
@@ -66,7 +71,7 @@ class Exporter:
 
     def add(self, name: str, lower: Callable[..., Case], *arguments: Any) -> bool:
         """Returns whether torch-mlir lowered the case."""
-        case = self.isolated(lower, *arguments)
+        case = self.isolated(attempt, lower, *arguments)
         if case is None:
             return False
         if self.isolated(upstream_loops.refutes, case) is False:

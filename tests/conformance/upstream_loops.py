@@ -40,6 +40,9 @@ def refutes(case: Case) -> bool:
     """Whether the loops give other values than expected, or cannot be called as the case says."""
     with ir.Context() as context:
         torch.register_dialect(context)
+        # Only a pass that needs `tm_tensor` can load that dialect.
+        loader = PassManager.parse("builtin.module(func.func(convert-torch-to-tmtensor))")
+        loader.run(ir.Module.parse("").operation)
         module = ir.Module.parse(case.module)
         function = next(op for op in module.body if op.operation.name == "func.func")
         if len(function.type.inputs) != len(case.inputs):

@@ -80,11 +80,6 @@ func.func @random() -> tensor<i64> {
 
 // -----
 
-ml_program.global private mutable @unused(dense<0> : tensor<i64>) : tensor<i64>
-func.func @accepted() { return }
-
-// -----
-
 // expected-error @+1 {{global 'table' has no value}}
 memref.global constant @table : memref<4xi32>
 
