@@ -21,7 +21,8 @@ using Decoded = uint8_t __attribute__((vector_size(kBlock / 2)));
 constexpr size_t kPrefetchDistance = 4096;
 
 /// Sets each byte of `mask` to all ones if that of `block` is a hex digit.
-[[gnu::always_inline]] inline void markDigits(const Characters &block, Characters &mask) {
+[[gnu::always_inline]] inline void markDigits(const Characters &block,
+                                              Characters &mask) {
   mask = Characters((block - '0' < 10) | ((block | 0x20) - 'a' < 6));
 }
 
@@ -44,7 +45,8 @@ bool decodeHex(const char *digits, std::span<std::byte> into) {
   bool isValid = __builtin_reduce_and(areDigits);
   for (; done < into.size(); ++done) {
     uint8_t byte = 0;
-    isValid &= llvm::tryGetHexFromNibbles(digits[2 * done], digits[2 * done + 1], byte);
+    isValid &= llvm::tryGetHexFromNibbles(digits[2 * done],
+                                          digits[2 * done + 1], byte);
     into[done] = std::byte(byte);
   }
   return isValid;
@@ -95,7 +97,8 @@ ConstantBytes ConstantBytes::raw(std::string_view bytes) {
   return make(Encoding::Raw, bytes.data(), bytes.size());
 }
 
-ConstantBytes ConstantBytes::hex(std::string_view digits, std::atomic<bool> *sawBadDigit) {
+ConstantBytes ConstantBytes::hex(std::string_view digits,
+                                 std::atomic<bool> *sawBadDigit) {
   ConstantBytes bytes = make(Encoding::Hex, digits.data(), digits.size() / 2);
   bytes.sawBadDigit = sawBadDigit;
   return bytes;

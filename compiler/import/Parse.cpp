@@ -62,7 +62,8 @@ LogicalResult readText(StringRef source, Block &block,
   source.consume_front(kByteOrderMark);
   if (failed(checkIsText(source, UnknownLoc::get(&context))))
     return failure();
-  FailureOr<Skeleton> skeleton = extractSkeleton(source, context, constants, Digits::CheckedWhenRead);
+  FailureOr<Skeleton> skeleton =
+      extractSkeleton(source, context, constants, Digits::CheckedWhenRead);
   if (failed(skeleton))
     return failure();
 

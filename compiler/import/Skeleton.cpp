@@ -38,8 +38,10 @@ uint64_t guessBytes(StringRef text) {
 /// It leaves what it does not understand for the parser to refuse.
 class Scanner {
 public:
-  Scanner(StringRef source, MLIRContext &context, Constants &constants, Digits digits)
-      : source(source), context(context), constants(constants), skipsDigits(digits == Digits::CheckedWhenRead) {}
+  Scanner(StringRef source, MLIRContext &context, Constants &constants,
+          Digits digits)
+      : source(source), context(context), constants(constants),
+        skipsDigits(digits == Digits::CheckedWhenRead) {}
 
   FailureOr<Skeleton> run() {
     for (skipSpace(); at < source.size(); skipSpace())
@@ -99,7 +101,8 @@ private:
   FailureOr<StringRef> takeHex(size_t expected = 0) {
     size_t start = at + 3;
     StringRef rest = source.substr(start);
-    bool isSkipped = expected >= kMinSkippedDigits && rest.substr(expected).starts_with("\"");
+    bool isSkipped = expected >= kMinSkippedDigits &&
+                     rest.substr(expected).starts_with("\"");
     at = start + (isSkipped ? expected : countHexDigits(rest));
     if (at == source.size())
       return errorAt(start - 3) << "the file ends inside this hex string";
@@ -264,7 +267,8 @@ private:
   LogicalResult define(StringRef name, StringRef digits, size_t offset) {
     if (constants.findResource(name))
       return errorAt(offset) << "resource '" << name << "' is defined twice";
-    constants.addResource(name, ConstantBytes::hex(digits, &constants.sawBadDigit));
+    constants.addResource(name,
+                          ConstantBytes::hex(digits, &constants.sawBadDigit));
     return success();
   }
 

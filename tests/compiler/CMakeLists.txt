@@ -17,3 +17,4 @@ target_compile_definitions(kiln-compiler-tests PRIVATE KILN_DOCS="${PROJECT_SOUR
 target_link_libraries(kiln-compiler-tests PRIVATE kiln-compiler GTest::gmock_main)
 target_precompile_headers(kiln-compiler-tests REUSE_FROM kiln-compiler)
 add_test(NAME compiler COMMAND kiln-compiler-tests)
+kiln_add_pytest(weights import/test_weights.py)
