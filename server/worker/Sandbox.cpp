@@ -53,9 +53,8 @@ void limitResources(uint64_t memoryBytes) {
   setLimit(RLIMIT_CORE, 0);
   setLimit(RLIMIT_STACK, kStackBytes);
   // kilnd watches resident memory; this stops what grows faster than it looks.
-#if !__has_feature(address_sanitizer)
-  setLimit(RLIMIT_DATA, memoryBytes + kDataSlackBytes);
-#endif
+  if (!__has_feature(address_sanitizer))
+    setLimit(RLIMIT_DATA, memoryBytes + kDataSlackBytes);
   std::ofstream("/proc/self/oom_score_adj") << 1000;
 }
 
