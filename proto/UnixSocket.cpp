@@ -113,7 +113,7 @@ absl::StatusOr<Frame> receiveFrame(int socket) {
     return absl::OutOfRangeError("the frame is too large");
   while (status.ok() && frame.bytes.size() < size) {
     size_t done = frame.bytes.size();
-    frame.bytes.resize(std::min<size_t>(size, done + (2 << 20)));
+    frame.bytes.resize(std::min<size_t>(size, 2 * done + (64 << 10)));
     status =
         receiveAll(socket, std::span(frame.bytes).subspan(done), frame.file);
   }

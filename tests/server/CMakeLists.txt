@@ -15,6 +15,7 @@ add_executable(kiln-service-tests ${sources} ../client/AutostartTest.cpp ../clie
 target_precompile_headers(kiln-service-tests REUSE_FROM kiln-service-harness)
 target_link_libraries(kiln-service-tests PRIVATE kiln-service-harness)
 add_test(NAME service COMMAND kiln-service-tests)
+kiln_add_pytest(api test_api.py)
 
 # A benchmark, which ctest does not run.
 add_executable(kiln-load EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/service/Load.cpp)
