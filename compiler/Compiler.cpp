@@ -3,7 +3,23 @@
 #include "compiler/Pipeline.h"
 #include "compiler/import/Import.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace kiln {
+namespace {
+
+bool checkPrefix(llvm::StringRef prefix, std::vector<Diagnostic> &errors) {
+  auto isLetter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  if (prefix.empty() ||
+      (llvm::all_of(prefix, isLetter) && !llvm::isDigit(prefix.front())))
+    return true;
+  errors.push_back(
+      {.message = llvm::formatv(
+           "prefix '{0}' is not the start of a C identifier", prefix)});
+  return false;
+}
+
+} // namespace
 
 struct Compiler::State {
   State() {
@@ -27,7 +43,7 @@ CompileResult Compiler::compile(std::string_view module,
   Timeline timeline;
   std::optional<std::vector<ResolvedTarget>> targets =
       resolveTargets(options, result.diagnostics);
-  if (!targets) {
+  if (!targets || !checkPrefix(options.prefix, result.diagnostics)) {
     result.outcome = Outcome::BadOptions;
     return result;
   }

@@ -19,9 +19,8 @@ void ElfArtifact::start(uint64_t tailBytes) {
                                                  tailBytes);
   // With the largest first, the threads end at about the same time.
   std::vector<DataLayout::Place> places = data.places();
-  std::ranges::sort(places, std::greater(), [](DataLayout::Place place) {
-    return place.piece->size;
-  });
+  std::ranges::sort(places, std::greater(),
+                    [](DataLayout::Place place) { return place.piece->size; });
   for (DataLayout::Place place : places) {
     jobs.add([piece = place.piece, &timeline = workshop.timeline,
               into = memory.subspan(kElfDataOffset + place.offset,

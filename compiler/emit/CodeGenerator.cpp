@@ -10,6 +10,7 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassInfo.h"
@@ -122,8 +123,17 @@ void addBackEnd(llvm::legacy::PassManager &manager,
   manager.add(llvm::createFreeMachineFunctionPass());
 }
 
-void prepareFunction(llvm::Function &function, const Target &target,
-                     bool small) {
+/// Host code without loops runs once for each call of an entry point. Unless it
+/// computes much, optimizing it would save nanoseconds and cost milliseconds.
+bool isGlue(const CodePiece &piece, llvm::Function &function) {
+  constexpr int kMostArithmetic = 32;
+  return piece.role == PieceRole::Host && piece.cleanup == Cleanup::Light &&
+         llvm::count_if(llvm::instructions(function),
+                        llvm::IsaPred<llvm::BinaryOperator>) <= kMostArithmetic;
+}
+
+void prepareFunction(llvm::Function &function, const CodePiece &piece,
+                     const Target &target, bool small) {
   if (function.isIntrinsic())
     return;
   // Every call is direct: the linker adds a stub where the callee is outside.
@@ -139,8 +149,12 @@ void prepareFunction(llvm::Function &function, const Target &target,
     function.addFnAttr("prefer-vector-width", "512");
   function.addFnAttr(llvm::Attribute::NoRedZone);
   function.setUWTableKind(llvm::UWTableKind::Async);
-  if (small)
+  if (small) {
     function.addFnAttr(llvm::Attribute::OptimizeForSize);
+  } else if (isGlue(piece, function) && !function.hasOptSize()) {
+    function.addFnAttr(llvm::Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::NoInline);
+  }
 }
 
 } // namespace
@@ -178,7 +192,7 @@ CodeGenerator::build(const CodePiece &piece, const std::string &name,
   module->setDataLayout(machine->createDataLayout());
   piece.build(*module, name);
   for (llvm::Function &function : *module)
-    prepareFunction(function, target, small);
+    prepareFunction(function, piece, target, small);
   if (piece.role != PieceRole::Host)
     module->getFunction(name)->setVisibility(
         llvm::GlobalValue::HiddenVisibility);

@@ -149,8 +149,8 @@ private:
                                 builder.getInt32(0));
   }
 
-  /// `xgetbv` traps unless bit 27, OSXSAVE, is set. The jump has no label, since
-  /// a warm assembler would remember it.
+  /// `xgetbv` traps unless bit 27, OSXSAVE, is set. The jump has no label,
+  /// since a warm assembler would remember it.
   llvm::Value *xcr0() {
     return assembly(
         builder.getInt32Ty(), "andl $$0x8000000, %eax; jz .+5; xgetbv",

@@ -70,8 +70,8 @@ CodeFacts Emitter::factsOf(const CallGraph &graph, const StackUse &stack,
 }
 
 std::optional<Excess>
-Emitter::finish(const std::deque<Compilation> &compilations,
-                CodeFacts &facts, CompileResult &result) {
+Emitter::finish(const std::deque<Compilation> &compilations, CodeFacts &facts,
+                CompileResult &result) {
   const Compilation &first = compilations.front();
   bool isElf = options.emit == EmitKind::Object ||
                options.emit == EmitKind::SharedObject;

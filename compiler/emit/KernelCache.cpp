@@ -23,8 +23,8 @@ std::string digestOf(std::initializer_list<llvm::StringRef> fields) {
 std::string kernelKey(const CodePiece &piece, const Target &target,
                       bool small) {
   return digestOf({kFormat, target.triple, target.cpu, target.features,
-                   small ? "small" : "fast", std::to_string(int(piece.cleanup)),
-                   piece.identity});
+                   small ? "small" : "fast", std::to_string(int(piece.role)),
+                   std::to_string(int(piece.cleanup)), piece.identity});
 }
 
 std::string sealKernel(std::string_view key, std::string code) {

@@ -187,8 +187,7 @@ Image link(const CallGraph &graph, const DataLayout &data,
   Image image = Linker(graph, architecture).run(data);
   // Stubs come last, but were made on the way; linkers expect ascending order.
   for (Image::Section &section : image.sections)
-    std::ranges::sort(section.relocations, {},
-                             &Image::Relocation::offset);
+    std::ranges::sort(section.relocations, {}, &Image::Relocation::offset);
   return image;
 }
 

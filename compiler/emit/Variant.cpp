@@ -91,6 +91,10 @@ void Variant::start(llvm::ArrayRef<CompiledPiece *> fresh, Workshop &workshop,
       ++(code ? workshop.kernelsReused : workshop.kernelsCompiled);
   }
 
+  // With the largest first, the threads end at about the same time.
+  std::ranges::sort(missing, std::greater(), [](const CompiledPiece *piece) {
+    return piece->source.identity.size();
+  });
   unsigned threads = missing.empty() ? 1 : workshop.environment.threads();
   for (CompiledPiece *piece : missing) {
     enqueue(*piece, workshop, jobs);

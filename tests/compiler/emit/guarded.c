@@ -39,8 +39,8 @@ static size_t bytesTouched(const char *stack) {
   return stackBytes - clean;
 }
 
-static void parallelFor(void *top, int64_t count,
-                        void (*task)(void *, int64_t), void *closure) {
+static void parallelFor(void *top, int64_t count, void (*task)(void *, int64_t),
+                        void *closure) {
   while (count-- > 0)
     callAt(closure, (void *)count, NULL, (void *)task, top);
 }
