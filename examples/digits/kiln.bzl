@@ -16,7 +16,7 @@ def _kiln_compile(ctx):
         mnemonic = "KilnCompile",
         progress_message = "Compiling MLIR module %{input}",
         use_default_shell_env = True,
-        # A sandbox would hide the private server, and end it with each action.
+        # A sandbox would hide the private server and its cache.
         execution_requirements = {"no-sandbox": ""},
     )
 
@@ -55,7 +55,7 @@ def kiln_library(name, srcs, cpus, options = [], **kwargs):
         name = name,
         srcs = [stem + ".o" for stem in stems],
         hdrs = [stem + ".h" for stem in stems],
-        includes = ["."],
+        strip_include_prefix = "/" + native.package_name(),
         linkopts = ["-lm"],
         **kwargs
     )
