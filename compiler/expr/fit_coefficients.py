@@ -108,7 +108,7 @@ FITS = [
         "kLogF32",
         "log(1 + x) = x + x^2 c(x)",
         SINGLE,
-        7,
+        8,
         (-0.293, 0.4143),
         mp.log1p,
         lambda c, x: (poly([0, 1, *c], x), 1),

@@ -6,55 +6,61 @@
 namespace kiln::fold {
 namespace {
 
-/// Shorter runs are moved an element at a time.
-constexpr size_t kShortestRun = 4;
-
 /// The longest length that cuts `offsets` into runs that rise by `step`.
-size_t runLength(ArrayRef<int64_t> offsets, uint64_t step) {
+size_t runLength(ArrayRef<int64_t> offsets, int64_t step) {
   size_t length = offsets.size();
-  for (size_t i = 1; i < offsets.size() && length >= kShortestRun; ++i)
-    if (uint64_t(offsets[i]) - offsets[i - 1] != step)
+  for (size_t i = 1; i < offsets.size() && length > 1; ++i)
+    if (offsets[i] - offsets[i - 1] != step)
       length = std::gcd(length, i);
-  return length < kShortestRun ? 1 : length;
+  return length;
 }
 
-size_t transposedRowLength(ArrayRef<int64_t> offsets) {
-  size_t row = llvm::find(offsets, offsets[0] + uint64_t(1)) - offsets.begin();
-  if (row % 4 || offsets.size() % (4 * row))
+size_t transposedRowLength(ArrayRef<int64_t> starts, int64_t runBytes) {
+  size_t row = llvm::find(starts, starts[0] + runBytes) - starts.begin();
+  if (row % 4 || starts.size() % (4 * row))
     return 0;
-  for (size_t group = 0; group < offsets.size(); group += 4 * row)
+  for (size_t group = 0; group < starts.size(); group += 4 * row)
     for (size_t i = group; i < group + 3 * row; ++i)
-      if (uint64_t(offsets[i + row]) - offsets[i] != 1)
+      if (starts[i + row] - starts[i] != runBytes)
         return 0;
   return row;
 }
 
-/// For runs too short to be worth a call.
-void copyRun(void *to, const void *from, size_t bytes) {
-  if (bytes % 16 || bytes > 256) {
-    std::memcpy(to, from, bytes);
-    return;
-  }
+bool isWord(size_t bytes) { return bytes <= 8 && llvm::isPowerOf2_64(bytes); }
+
+/// Calls `use` with a function that copies `bytes` bytes, and a short run
+/// without a call.
+template <typename Use> void withCopy(size_t bytes, Use use) {
+  if (isWord(bytes))
+    return withWord(bytes, [&](auto word) {
+      use([](std::byte *to, const std::byte *from) {
+        std::memcpy(to, from, sizeof word);
+      });
+    });
+  if (bytes % 16 || bytes > 256)
+    return use([bytes](std::byte *to, const std::byte *from) {
+      std::memcpy(to, from, bytes);
+    });
+  use([bytes](std::byte *to, const std::byte *from) {
 #pragma clang loop unroll(disable)
-  for (size_t i = 0; i < bytes; i += 16)
-    __builtin_memcpy_inline(static_cast<char *>(to) + i,
-                            static_cast<const char *>(from) + i, 16);
+    for (size_t i = 0; i < bytes; i += 16)
+      __builtin_memcpy_inline(to + i, from + i, 16);
+  });
 }
 
-/// Reads four elements at each of four offsets, into the columns of four rows.
+/// Reads four words at each of four starts, into the columns of four rows.
 template <typename Word>
-void transposeFour(const std::byte *from, const int64_t *offsets, Word *to,
+void transposeFour(const std::byte *from, const int64_t *starts, std::byte *to,
                    size_t row) {
   using Four [[gnu::vector_size(4 * sizeof(Word))]] = Word;
   Four in[4];
 #pragma unroll
   for (int i = 0; i < 4; ++i)
-    std::memcpy(&in[i], from + offsets[i] * int64_t(sizeof(Word)),
-                sizeof(Four));
+    std::memcpy(&in[i], from + starts[i], sizeof(Four));
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
     Four out = {in[0][i], in[1][i], in[2][i], in[3][i]};
-    std::memcpy(to + i * row, &out, sizeof out);
+    std::memcpy(to + i * row * sizeof(Word), &out, sizeof out);
   }
 }
 
@@ -63,55 +69,63 @@ void transposeFour(const std::byte *from, const int64_t *offsets, Word *to,
 void Access::study() {
   auto [low, high] = std::ranges::minmax(offsets);
   range = {low, high};
-  size_t rising = runLength(offsets, 1), level = runLength(offsets, 0);
-  run = std::max(rising, level);
-  runRepeats = level > rising;
-  row = run > 1 ? 0 : transposedRowLength(offsets);
-}
-
-bool Access::isInside(int64_t base, size_t size) const {
-  return range.isBounded() && Range{base, base}.isBounded() &&
-         Range{base + range.low, base + range.high}.within(0, size - 1);
-}
-
-template <typename Word>
-void Access::gather(const std::byte *from, Word *to) const {
-  const int64_t *at = offsets.data();
-  const size_t count = offsets.size(), run = this->run, row = this->row;
-  auto address = [&](size_t i) { return from + at[i] * int64_t(sizeof(Word)); };
-  if (row) {
-    for (size_t column = 0; column < row; column += 4)
-      for (size_t i = column; i < count; i += 4 * row)
-        transposeFour(from, at + i, to + i, row);
-  } else if (run == 1) {
-#pragma unroll 4
-    for (size_t i = 0; i < count; ++i)
-      std::memcpy(to + i, address(i), sizeof(Word));
-  } else if (runRepeats) {
-    for (size_t i = 0; i < count; i += run) {
-      Word word;
-      std::memcpy(&word, address(i), sizeof word);
-      std::fill_n(to + i, run, word);
-    }
-  } else {
-    for (size_t i = 0; i < count; i += run)
-      copyRun(to + i, address(i), run * sizeof(Word));
+  // No memory is larger, so such offsets are never all inside it.
+  if (!range.within(-(1LL << 56), 1LL << 56)) {
+    range = {};
+    return;
   }
+  size_t rising = runLength(offsets, 1), level = runLength(offsets, 0);
+  size_t run = std::max(rising, level);
+  runRepeats = level > rising;
+  runBytes = run * width;
+  starts.resize(offsets.size() / run);
+  for (size_t i = 0; i < starts.size(); ++i)
+    starts[i] = offsets[i * run] * width;
+  row = isWord(runBytes) && !runRepeats ? transposedRowLength(starts, runBytes)
+                                        : 0;
+}
+
+bool Access::isInside(int64_t base, size_t bytes) const {
+  return range.isBounded() && Range{base, base}.isBounded() &&
+         Range{base + range.low, base + range.high}.within(0,
+                                                           bytes / width - 1);
+}
+
+void Access::gather(const std::byte *from, std::byte *to) const {
+  ArrayRef<int64_t> starts = this->starts;
+  if (row)
+    return withWord(runBytes, [=, row = row]<typename Word>(Word) {
+      for (size_t column = 0; column < row; column += 4)
+        for (size_t i = column; i < starts.size(); i += 4 * row)
+          transposeFour<Word>(from, &starts[i], to + i * sizeof(Word), row);
+    });
+  if (runRepeats)
+    return withWord(width, [&]<typename Word>(Word word) {
+      auto *next = reinterpret_cast<Word *>(to);
+      for (size_t run = runBytes / sizeof word; int64_t start : starts) {
+        std::memcpy(&word, from + start, sizeof word);
+        next = std::fill_n(next, run, word);
+      }
+    });
+  withCopy(runBytes, [=, step = runBytes](auto copy) {
+#pragma unroll 4
+    for (size_t i = 0; i < starts.size(); ++i)
+      copy(to + i * step, from + starts[i]);
+  });
 }
 
 void Access::load(std::span<const std::byte> memory, int64_t base,
                   Lanes lanes) const {
-  withWord(lanes.type, [&]<typename Word>(Word) {
-    size_t size = memory.size() / sizeof(Word);
-    Word *to = lanes.as<Word>();
-    if (isInside(base, size))
-      return gather(memory.data() + base * int64_t(sizeof(Word)), to);
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      to[i] = 0;
-      if (uint64_t at = uint64_t(base) + offsets[i]; at < size)
-        std::memcpy(to + i, &memory[at * sizeof(Word)], sizeof(Word));
-    }
-  });
+  if (isInside(base, memory.size())) {
+    gather(memory.data() + base * width, lanes.data);
+  } else {
+    std::memset(lanes.data, 0, size() * width);
+    withCopy(width, [&, count = memory.size() / width](auto copy) {
+      for (size_t i = 0; i < size(); ++i)
+        if (uint64_t at = uint64_t(base) + offsets[i]; at < count)
+          copy(lanes.data + i * width, &memory[at * width]);
+    });
+  }
   if (lanes.isUniform())
     lanes.fill(lanes.get(0));
   else if (lanes.type == Scalar::I1)
@@ -121,21 +135,15 @@ void Access::load(std::span<const std::byte> memory, int64_t base,
 
 void Access::store(std::span<std::byte> memory, int64_t base,
                    Lanes lanes) const {
-  withWord(lanes.type, [&]<typename Word>(Word) {
-    size_t size = memory.size() / sizeof(Word);
-    const Word *from = lanes.as<Word>();
-    if (run > 1 && !runRepeats && isInside(base, size)) {
-      for (size_t i = 0; i < offsets.size(); i += run)
-        copyRun(&memory[(base + offsets[i]) * sizeof(Word)], from + i,
-                run * sizeof(Word));
-      return;
-    }
-    for (int64_t offset : offsets) {
-      if (uint64_t at = uint64_t(base) + offset; at < size)
-        std::memcpy(&memory[at * sizeof(Word)], from, sizeof(Word));
-      ++from;
-    }
-  });
+  if (!runRepeats && isInside(base, memory.size()))
+    return withCopy(runBytes, [&](auto copy) {
+      std::byte *to = memory.data() + base * width, *from = lanes.data;
+      for (size_t step = runBytes; int64_t start : starts)
+        copy(to + start, std::exchange(from, from + step));
+    });
+  for (size_t i = 0; i < size(); ++i)
+    if (uint64_t at = uint64_t(base) + offsets[i]; at < memory.size() / width)
+      std::memcpy(&memory[at * width], lanes.data + i * width, width);
 }
 
 } // namespace kiln::fold

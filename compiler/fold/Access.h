@@ -13,8 +13,9 @@ namespace kiln::fold {
 /// Lanes outside the memory read zero and write nothing.
 class Access {
 public:
-  explicit Access(Lanes offsets)
-      : offsets(offsets.as<int64_t>(), offsets.count) {}
+  /// `type` is that of the elements.
+  Access(Lanes offsets, Scalar type)
+      : offsets(offsets.as<int64_t>(), offsets.count), width(bytesOf(type)) {}
 
   /// Finds the quickest way through the offsets. Call it whenever they change.
   void study();
@@ -26,16 +27,19 @@ public:
   void store(std::span<std::byte> memory, int64_t base, Lanes lanes) const;
 
 private:
-  bool isInside(int64_t base, size_t size) const;
-  template <typename Word> void gather(const std::byte *from, Word *to) const;
+  bool isInside(int64_t base, size_t bytes) const;
+  void gather(const std::byte *from, std::byte *to) const;
 
   ArrayRef<int64_t> offsets;
+  int64_t width;
   Range range;
-  /// The lanes come in runs of this length, of one offset or consecutive ones.
-  size_t run = 1;
+  /// The lanes come in runs of this many bytes, which repeat one element or
+  /// hold consecutive ones. Each run starts so many bytes from the base.
+  size_t runBytes = 0;
   bool runRepeats = false;
-  /// If not 0, the lanes come in groups of four rows of this length, and each
-  /// row lies one element past the one before.
+  std::vector<int64_t> starts;
+  /// If not 0, the runs come in groups of four rows of this many, and each row
+  /// lies one run past the one before.
   size_t row = 0;
 };
 

@@ -28,7 +28,7 @@ private:
   struct Scope {
     /// The variables bound here, and the nodes computed here.
     llvm::SmallDenseMap<Expr, Lanes, 8> values;
-    llvm::SmallDenseMap<Expr, const Access *> accesses;
+    llvm::SmallDenseMap<std::pair<Expr, unsigned>, const Access *> accesses;
     std::vector<Step> steps;
     Exprs vars;
   };
@@ -48,11 +48,12 @@ private:
   Lanes translateNew(Expr e, Scope &home);
   Lanes translateLoad(Expr e, Scope &home);
   Lanes translateLoop(Expr e, Scope &home);
-  Place translateIndex(Expr index);
+  Place translateIndex(Expr index, Scalar type);
 
   BufferBytes buffers;
   size_t blockSize = 1;
   llvm::BumpPtrAllocator memory;
+  std::deque<Access> accesses;
   std::deque<Scope> scopes{1};
   bool failed = false;
 };
@@ -159,7 +160,7 @@ Lanes Interpreter::translateNew(Expr e, Scope &home) {
 
 /// Parts the terms that vary within a block from the others. The former are
 /// mostly the same in every block, and are then computed and studied once.
-Interpreter::Place Interpreter::translateIndex(Expr index) {
+Interpreter::Place Interpreter::translateIndex(Expr index, Scalar type) {
   Exprs terms;
   SmallVector<int64_t> scales;
   if (index.is(Op::Sum)) {
@@ -180,9 +181,9 @@ Interpreter::Place Interpreter::translateIndex(Expr index) {
   }
   Lanes lanes = translate(offsets);
   Scope &home = homeOf(offsets);
-  const Access *&known = home.accesses[offsets];
+  const Access *&known = home.accesses[{offsets, bytesOf(type)}];
   if (!known) {
-    auto *access = new (memory) Access(lanes);
+    Access *access = &accesses.emplace_back(lanes, type);
     home.steps.push_back([access] { access->study(); });
     known = access;
   }
@@ -197,7 +198,7 @@ Lanes Interpreter::translateLoad(Expr e, Scope &home) {
         pool.intern(Op::Select, e->type,
                     {guardOf(e), load(pool, e->type, e->value, indicesOf(e)),
                      pool.constant(e->type, 0)}));
-  Place place = translateIndex(indicesOf(e)[0]);
+  Place place = translateIndex(indicesOf(e)[0], e->type);
   Lanes result = allocate(e->type, place.access->size() > 1);
   home.steps.push_back([place, result, bytes = buffers(e->value)] {
     place.access->load(bytes, place.base.get(0), result);
@@ -245,7 +246,7 @@ Lanes Interpreter::translateLoop(Expr e, Scope &home) {
 bool Interpreter::run(ArrayRef<Expr> loops, Expr address, Expr value,
                       std::span<std::byte> output) {
   openLoops(loops);
-  Place place = translateIndex(address);
+  Place place = translateIndex(address, value->type);
   Lanes lanes = translate(value);
   if (lanes.count < blockSize) {
     Lanes spread = allocate(lanes.type, true);

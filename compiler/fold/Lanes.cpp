@@ -14,21 +14,21 @@
 namespace kiln::fold {
 
 Bits Lanes::get(size_t lane) const {
-  return withWord(type, [&]<typename Word>(Word word) {
+  return withWord(bytesOf(type), [&]<typename Word>(Word word) {
     std::memcpy(&word, as<Word>() + (isUniform() ? 0 : lane), sizeof word);
     return normalize(type, word);
   });
 }
 
 void Lanes::set(size_t lane, Bits bits) const {
-  withWord(type, [&]<typename Word>(Word word) {
+  withWord(bytesOf(type), [&]<typename Word>(Word word) {
     word = type == Scalar::I1 ? bits & 1 : bits;
     std::memcpy(as<Word>() + lane, &word, sizeof word);
   });
 }
 
 void Lanes::fill(Bits bits) const {
-  withWord(type, [&]<typename Word>(Word) {
+  withWord(bytesOf(type), [&]<typename Word>(Word) {
     Word chunk[kChunk];
     std::fill_n(chunk, kChunk, type == Scalar::I1 ? bits & 1 : bits);
     for (size_t i = 0; i < chunks(); ++i)
@@ -86,7 +86,8 @@ struct Operation {
 
 uint16_t singleToBFloat(uint32_t x) {
   bool isNaN = int32_t(x & 0x7fffffff) > 0x7f800000;
-  return (isNaN ? x | 0x400000 : x + 0x7fff + (x >> 16 & 1)) >> 16;
+  // A signed shift lets x86 narrow the lanes with one instruction.
+  return int32_t(isNaN ? x | 0x400000 : x + 0x7fff + (x >> 16 & 1)) >> 16;
 }
 
 uint32_t halfToSingle(uint16_t x) {
@@ -250,7 +251,7 @@ Step vectorStep(const Node &node, Operation operation) {
   if (node.op >= Op::SignExtend)
     return castStep(node.op, operation);
   if (node.op == Op::Select || !isFloat(node.type))
-    return withWord(node.type, [&]<typename Word>(Word) {
+    return withWord(bytesOf(node.type), [&]<typename Word>(Word) {
       return wordStep<Word>(node.op, operation);
     });
   if (isHalf(node.type))
@@ -279,7 +280,7 @@ Step computeStep(const Node &node, ArrayRef<Lanes> operands, Lanes result) {
 }
 
 Step copyStep(Lanes from, Lanes to) {
-  return withWord(to.type, [&]<typename Word>(Word) {
+  return withWord(bytesOf(to.type), [&]<typename Word>(Word) {
     return convert<Word, Word>({from, to});
   });
 }

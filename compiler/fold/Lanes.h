@@ -29,9 +29,9 @@ struct Lanes {
   void fill(Bits bits) const;
 };
 
-/// Calls `use` with a zero of the unsigned integer type as wide as `type`.
-template <typename Use> auto withWord(Scalar type, Use use) {
-  switch (bytesOf(type)) {
+/// Calls `use` with a zero of the unsigned integer type of that many bytes.
+template <typename Use> auto withWord(size_t bytes, Use use) {
+  switch (bytes) {
   case 1:
     return use(uint8_t());
   case 2:

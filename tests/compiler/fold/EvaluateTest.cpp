@@ -244,6 +244,16 @@ TEST_F(EvaluateTest, PacksPanels) {
   }
 }
 
+TEST_F(EvaluateTest, PacksPairsAndQuads) {
+  for (Scalar type : {I8, BF16, F32})
+    for (int64_t group : {2, 4}) {
+      Expr panel = pool.var(3), k = pool.var(40), lane = pool.var(16);
+      Expr member = pool.var(group);
+      check({panel, k, lane, member},
+            input(type, 48 * 40 * group, rowMajor({panel, lane, k, member})));
+    }
+}
+
 TEST_F(EvaluateTest, TransformsFilters) {
   Expr point = pool.var(16), in = pool.var(37), out = pool.var(48);
   Expr first = input(F32, 48 * 37 * 9, (out * 37 + in) * 9);
