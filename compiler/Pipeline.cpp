@@ -5,6 +5,7 @@
 #include "compiler/emit/Listing.h"
 #include "compiler/emit/PassTimer.h"
 #include "compiler/emit/Report.h"
+#include "compiler/graph/Graph.h"
 #include "compiler/host/Header.h"
 #include "compiler/host/Host.h"
 #include "compiler/import/DiagnosticCollector.h"
@@ -71,6 +72,8 @@ private:
              llvm::function_ref<void()> startPieces) {
     if (options.stopAfter == Phase::Import)
       return true;
+    runPhase("graph", module,
+             [&](mlir::OpPassManager &pm) { addGraphPasses(pm, compilation); });
     // Kernels compile while the host phase runs.
     startPieces();
     if (options.stopAfter == Phase::Graph)

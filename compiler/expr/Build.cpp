@@ -15,9 +15,7 @@ bool isCommutative(Op op) {
                             op);
 }
 
-bool isWidening(Expr e) {
-  return e.is(Op::FloatCast) && bitsOf(e->type) > bitsOf(e[0]->type);
-}
+bool widensFloat(Expr e) { return e.is(Op::FloatCast) && isWidening(e); }
 
 Expr simplifyIndex(Op op, ArrayRef<Expr> args, int64_t value,
                    ArrayRef<int64_t> numbers) {
@@ -101,7 +99,7 @@ Expr simplifyCompare(Predicate predicate, Expr a, Expr b) {
   if (a->type == Scalar::I64)
     return compareIndices(predicate, a, b);
   // Front ends widen a value to compare it with an f64 literal.
-  if (isWidening(a) && !isHalf(a[0]->type) && b.is(Op::Const)) {
+  if (widensFloat(a) && !isHalf(a[0]->type) && b.is(Op::Const)) {
     Expr narrow = cast(Op::FloatCast, a[0]->type, b);
     if (cast(Op::FloatCast, b->type, narrow) == b)
       return compare(predicate, a[0], narrow);
@@ -114,6 +112,8 @@ Expr simplifySelect(Expr condition, Expr a, Expr b) {
     return condition.isTrue() ? a : b;
   if (a == b || (a.is(Op::Load) && guardOf(a) == condition && b.isConst(0)))
     return a;
+  if (a.is(Op::Select) && a[0] == condition)
+    return select(condition, a[1], b);
   if (a->type == Scalar::I1 && a.isTrue() && b.isConst(0))
     return condition;
   return {};
@@ -125,7 +125,7 @@ Expr simplifyCast(Op op, Scalar type, Expr x) {
   bool isExtension = x.is(Op::SignExtend) || x.is(Op::ZeroExtend);
   if (op == Op::Truncate && isExtension && x[0]->type == type)
     return x[0];
-  if ((op == Op::FloatCast && isWidening(x)) ||
+  if ((op == Op::FloatCast && widensFloat(x)) ||
       (op == x->op && (op == Op::Bitcast || isExtension)))
     return cast(op, type, x[0]);
   return {};

@@ -81,6 +81,27 @@ inline Op combinerOf(Expr reduction) { return Op(reduction->value); }
 inline Expr initOf(Expr reduction) { return reduction[0]; }
 inline Expr termOf(Expr reduction) { return reduction[1]; }
 
+/// Whether the result of a Reduce changes with the order of its terms.
+inline bool dependsOnOrder(Expr reduction) {
+  return isFloat(reduction->type) &&
+         (combinerOf(reduction) == Op::Add || combinerOf(reduction) == Op::Mul);
+}
+
+/// A Fold that carries one value.
+inline Expr foldOne(Expr init, Expr carried, Expr update, ArrayRef<Expr> vars) {
+  Exprs args{init, update, carried};
+  llvm::append_range(args, vars);
+  return build(Op::Fold, init->type, args, 0, {1});
+}
+
+/// Whether `e` is a cast that loses nothing and takes more room.
+inline bool isWidening(Expr e) {
+  bool isExact = e.is(Op::SignExtend) || e.is(Op::ZeroExtend) ||
+                 e.is(Op::FloatCast) || e.is(Op::SignedToFloat) ||
+                 e.is(Op::UnsignedToFloat);
+  return isExact && bitsOf(e->type) > bitsOf(e[0]->type);
+}
+
 /// The value that `combiner` leaves its other operand alone with. Null if the
 /// operation is not one that a Reduce can combine with.
 Expr identityOf(ExprPool &pool, Op combiner, Scalar type);

@@ -157,11 +157,15 @@ Expr addGuard(Expr e, Expr guard) {
   })(e);
 }
 
-double costOf(ArrayRef<Expr> roots) {
+double costOf(Op op) {
   static constexpr uint8_t kCosts[] = {
 #define KILN_OP(Name, Text, Cost) Cost,
 #include "compiler/expr/Ops.def"
   };
+  return kCosts[unsigned(op)];
+}
+
+double costOf(ArrayRef<Expr> roots) {
   // A node runs once for each value of the loop variables that are free in it.
   SmallVector<Expr> nodes = postOrder(roots);
   Seen bound;
@@ -174,7 +178,7 @@ double costOf(ArrayRef<Expr> roots) {
     for (Expr var : node->freeVars)
       if (bound.contains(var))
         loops.push_back(var);
-    cost += kCosts[unsigned(node->op)] * estimateTrips(loops);
+    cost += costOf(node->op) * estimateTrips(loops);
   }
   return cost;
 }

@@ -73,6 +73,8 @@ Expr changeVars(Expr e, ArrayRef<Expr> from, ArrayRef<Expr> values,
 /// and fails no check.
 Expr addGuard(Expr e, Expr guard);
 
+double costOf(Op op);
+
 /// Roughly the cycles for one vector of all the roots, with each loop in them
 /// counted by its trips.
 double costOf(ArrayRef<Expr> roots);

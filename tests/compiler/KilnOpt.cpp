@@ -2,9 +2,10 @@
 // reads its input as the service does.
 
 #include "compiler/base/Compilation.h"
-#include "compiler/import/DiagnosticCollector.h"
+#include "compiler/graph/Graph.h"
 #include "compiler/host/Host.h"
 #include "compiler/host/Passes.h"
+#include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Passes.h"
 
@@ -62,6 +63,7 @@ void registerPasses(std::optional<Compilation> &compilation) {
   add("kiln-import", "The import phase", [](OpPassManager &pm, Compilation &c) {
     addImportPasses(pm, c.options, c.constants);
   });
+  add("kiln-graph", "The graph phase", addGraphPasses);
   add("kiln-check-extents", "Asserts what ops require of their extents",
       [](OpPassManager &pm, Compilation &) { addExtentPasses(pm); });
   add("kiln-host", "The host phase", addHostPasses);

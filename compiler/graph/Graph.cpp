@@ -1,0 +1,52 @@
+#include "compiler/graph/Graph.h"
+
+#include "compiler/graph/Steps.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+namespace kiln {
+namespace {
+
+class MakeKernels : public PassWrapper<MakeKernels, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MakeKernels)
+
+  explicit MakeKernels(Compilation &compilation) : compilation(compilation) {}
+
+  StringRef getName() const override { return "MakeKernels"; }
+
+  void runOnOperation() override {
+    Program &program = compilation.program;
+    Weights weights(compilation);
+    Microkernels microkernels;
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      TensorGraph graph;
+      lift(graph, function, weights);
+      resolveViewsAndConstants(graph);
+      // Layouts decide the order of loops, on which fusion depends.
+      if (compilation.options.dataTiling)
+        chooseLayouts(graph);
+      crop(graph);
+      fuse(graph);
+      launch(graph, compilation, microkernels);
+      llvm::move(graph.remarks, std::back_inserter(program.remarks));
+    }
+    llvm::move(llvm::make_second_range(microkernels),
+               std::back_inserter(program.code));
+  }
+
+private:
+  Compilation &compilation;
+};
+
+} // namespace
+
+void addGraphPasses(OpPassManager &pm, Compilation &compilation) {
+  if (compilation.options.optimize)
+    pm.addPass(std::make_unique<MakeKernels>(compilation));
+}
+
+} // namespace kiln

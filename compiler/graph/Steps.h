@@ -1,0 +1,38 @@
+// The steps of the graph phase, in the order in which they run.
+
+#ifndef KILN_COMPILER_GRAPH_STEPS_H
+#define KILN_COMPILER_GRAPH_STEPS_H
+
+#include "compiler/graph/TensorGraph.h"
+#include "compiler/graph/Weights.h"
+#include "compiler/kernel/KernelBuilder.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace kiln {
+
+/// Fills the graph from each tensor op that it understands, in any region of
+/// the function, and marks what other ops use as escaping. Changes no IR.
+void lift(TensorGraph &graph, mlir::func::FuncOp function, Weights &weights);
+
+/// Turns reshapes, transposes, broadcasts, slices and fills into indexing, and
+/// whatever depends only on constants into a constant, within a budget.
+void resolveViewsAndConstants(TensorGraph &graph);
+
+/// Lays out tensors so that contractions read their depth, and write their
+/// columns, contiguously. Gives a border to those that windows read padded.
+void chooseLayouts(TensorGraph &graph);
+
+/// Shrinks each tensor to the part that is read, so that slices move up.
+void crop(TensorGraph &graph);
+
+/// Inlines tensors into their users, wherever that repeats no costly work.
+void fuse(TensorGraph &graph);
+
+/// Replaces the lifted ops with a launch for each stored tensor.
+void launch(TensorGraph &graph, Compilation &compilation,
+            Microkernels &microkernels);
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_GRAPH_STEPS_H

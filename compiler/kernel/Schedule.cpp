@@ -1,0 +1,31 @@
+#include "compiler/kernel/Schedule.h"
+
+#include "compiler/expr/Build.h"
+#include "compiler/kernel/contraction/Blocks.h"
+#include "compiler/kernel/schedule/Loops.h"
+#include "compiler/kernel/schedule/Scales.h"
+
+namespace kiln {
+
+void schedule(KernelBuilder &builder, const Stage &original) {
+  Stage stage = mergeVars(orderReductions(builder, splitVars(original)));
+  if (!builder.options.strictFp)
+    stage.store.value = foldScales(builder, stage.store.value);
+  std::optional<Contraction> contraction =
+      matchContraction(stage.store.value, stage.vars, builder.constants);
+  if (contraction && builder.leanness < kMaxLeanness)
+    scheduleContraction(builder, *contraction, stage.store);
+  else
+    scheduleLoops(builder, stage);
+}
+
+void addOnce(KernelBuilder &builder, ArrayRef<Stage> stages) {
+  if (stages.empty())
+    return;
+  builder.when(equal(builder.unit, builder.pool.index(0)), [&] {
+    for (const Stage &stage : stages)
+      addLoops(builder, stage);
+  });
+}
+
+} // namespace kiln

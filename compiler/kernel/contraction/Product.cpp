@@ -1,0 +1,312 @@
+#include "compiler/kernel/contraction/Product.h"
+
+#include "compiler/expr/Build.h"
+#include "compiler/expr/Index.h"
+#include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/schedule/Invariants.h"
+#include "compiler/kernel/schedule/Loops.h"
+
+#include <cmath>
+
+namespace kiln {
+namespace {
+
+/// With more steps than this, a call and a trip through memory cost too little
+/// to be worth a tile of the kernel's own. So too if the epilogue costs more.
+constexpr double kMaxFusedSteps = 96;
+constexpr double kMaxFusedEpilogue = 12;
+
+bool canPackEarly(KernelBuilder &builder, const Contraction &c) {
+  constexpr double kSmall = 1 << 16, kMaxGrowth = 4;
+  auto isStatic = [](Expr var) { return extentOf(var).is(Op::Const); };
+  return builder.options.dataTiling && builder.constants.isConstant(c.right) &&
+         !c.right->contains(Op::Check) && llvm::all_of(c.depth, isStatic) &&
+         estimateTrips(c.depth) * estimateTrips(c.columns) <= 1LL << 40 &&
+         estimateTrips(c.right->freeVars) <=
+             kSmall + kMaxGrowth * builder.constants.elementsReadBy(c.right);
+}
+
+Expr stepsOf(const TileOperands &operands) {
+  Expr steps = operands.depth[0].extent;
+  for (const DepthLevel &level : ArrayRef(operands.depth).drop_front())
+    steps = steps * level.extent;
+  return steps;
+}
+
+} // namespace
+
+Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
+    : builder(builder), pool(builder.pool), columns(contraction.columns),
+      total(pool.carried(contraction.reduction->type)) {
+  bool isPackedEarly = canPackEarly(builder, contraction);
+  Factors factors = chooseFactors(builder, contraction, isPackedEarly);
+  Exprs vars = contraction.batch;
+  vars.append(contraction.rows);
+  vars.append(columns);
+  auto hoisted = [&](Expr value) {
+    Stage stage{vars, {store.buffer, store.address, value}};
+    return hoistConstants(builder, useReciprocals(builder, stage, {}),
+                          columns.back())
+        .store.value;
+  };
+  store.value = hoisted(replace(store.value, contraction.reduction, total));
+
+  Exprs heights = extentsOf(contraction.rows);
+  Expr height = productOf(pool, heights), width = extentOf(columns.back());
+  row = pool.var(height);
+  Substitution flatten(contraction.rows, delinearize(row, heights));
+  epilogue = mapStores(store, flatten)[0];
+  init = flatten(hoisted(factors.init));
+  Expr stride = strideOf(epilogue.address, columns.back());
+  isTransposed = !stride || !stride.isConst(1);
+
+  left.emplace(factors.format, flatten(factors.left), row, contraction.depth);
+  Expr depth = productOf(pool, extentsOf(contraction.depth));
+  fused = builder.leanness == 0 && !isTransposed && width.is(Op::Const) &&
+          depth.is(Op::Const) &&
+          depth->value <= kMaxFusedSteps * factors.format.group() &&
+          costOf(epilogue.value) <= kMaxFusedEpilogue;
+  bool mixesHeights = !fused && height.is(Op::Const) && builder.leanness == 0;
+  shape =
+      chooseTile(builder.target, factors.format, height, width, mixesHeights);
+  fullTiles = tiles = ceilDiv(height, shape.rows);
+  if (mixesHeights)
+    fullTiles = height - tiles * (shape.rows - 1);
+  right.emplace(builder, shape, factors.right, contraction, isPackedEarly);
+}
+
+double Product::panelBytes() const {
+  return estimate(right->steps) * shape.bytesPerStep();
+}
+
+double Product::tileBytes() const {
+  // Outer levels are a window's, whose rows the neighbouring tiles share.
+  return estimate(left->levels.back().extent) * shape.rows *
+         bytesOf(shape.format.leftWord());
+}
+
+double Product::tileCycles() const {
+  return estimate(right->steps) * shape.cycles(builder.target, shape.rows) +
+         (1 + costOf(epilogue.value)) * shape.rows * shape.vectors / 2;
+}
+
+Expr Product::startOf(Expr tile) const {
+  Expr height = extentOf(row);
+  if (fullTiles != tiles)
+    return tile * (shape.rows - 1) + minOf(tile, fullTiles);
+  // A fused tile steps back, so that its rows lie at fixed distances.
+  return fused && height.is(Op::Const)
+             ? minOf(tile * shape.rows, height - shape.rows)
+             : tile * shape.rows;
+}
+
+Span Product::rowsOf(Span block) {
+  Expr height = extentOf(row), last = block.first + block.count - 1;
+  if (block.count == tiles)
+    return {pool.index(0), height};
+  Expr first = builder.let(startOf(block.first), 0, height - 1);
+  Expr end = fullTiles != tiles ? startOf(last + 1)
+                                : minOf(startOf(last) + shape.rows, height);
+  bool isFull = fullTiles == tiles && floorMod(height, shape.rows).isConst(0);
+  if (isFull)
+    return {first, block.count * shape.rows};
+  int64_t least = fullTiles != tiles ? shape.rows - 1 : 1;
+  return {first,
+          builder.let(end - first,
+                      least * (fullTiles != tiles ? block.count->range.low : 1),
+                      pool.index(block.count->range.high * shape.rows))};
+}
+
+Expr Product::directStride() const {
+  Expr stride = strideOf(epilogue.address, row), height = extentOf(row);
+  bool isExact =
+      floorMod(extentOf(columns.back()), shape.width()).isConst(0) &&
+      (fullTiles != tiles || floorMod(height, shape.rows).isConst(0));
+  return epilogue.value == total && init.isConst(0) && !isTransposed &&
+                 isExact && stride && !stride.usesAny(columns)
+             ? stride
+             : Expr();
+}
+
+Expr Product::chunkLength() const {
+  // A chunk of a panel stays in cache while the block's tiles pass over it.
+  double most = builder.target.l2Bytes / 4.0;
+  Expr extent = left->levels[0].extent;
+  if (blockTiles == 1 || builder.leanness > 1 ||
+      (right->steps.is(Op::Const) && panelBytes() <= most))
+    return extent;
+  double length = std::max(most / panelBytes() * estimate(extent), 1.0);
+  if (extent.is(Op::Const))
+    length = std::ceil(extent->value / std::ceil(extent->value / length));
+  return pool.index(
+      llvm::alignTo(uint64_t(length), left->levels.size() == 1 ? 4 : 1));
+}
+
+void Product::reserve(int64_t mostTiles, Expr blockPanels) {
+  blockTiles = mostTiles;
+  left->reserve(builder, pool.index(blockTiles * shape.rows));
+  right->reserve(builder, blockPanels);
+  if (!fused && !directStride())
+    sums = builder.scratch(shape.format.sum,
+                           pool.index(blockTiles * shape.rows * shape.width()));
+}
+
+void Product::packLeft(Span block, Expr isStale) {
+  if (!packsLeft())
+    return;
+  Span rows = rowsOf(block);
+  builder.when(isStale, [&] { left->pack(builder, rows); });
+}
+
+/// `what` is in terms of `row` and `columns`.
+Stage Product::stageOver(Span rows, const PanelColumns &panel,
+                         Store what) const {
+  Exprs from = columns, to = panel.values;
+  Stage stage{{pool.var(rows.count)}};
+  from.push_back(row);
+  to.push_back(rows.first + stage.vars[0]);
+  stage.store = mapStores(what, Substitution(from, to))[0];
+  stage.vars.insert(isTransposed ? stage.vars.begin() : stage.vars.end(),
+                    panel.vars.begin(), panel.vars.end());
+  return stage;
+}
+
+void Product::multiplyInRegisters(Span block, Span panels) {
+  Expr tile = pool.var(block.count), offset = pool.var(shape.rows);
+  Expr panel = pool.var(panels.count);
+  Expr index = startOf(block.first + tile) + offset;
+  if (Expr height = extentOf(row); !height.is(Op::Const))
+    index = minOf(index, height - 1);
+  PanelColumns at = right->columnsOf(builder, panels.first + panel);
+
+  Exprs depth;
+  Place start = left->rowAt(row);
+  for (auto [extent, stride] : left->levels)
+    start.position =
+        start.position + depth.emplace_back(pool.var(extent)) * stride;
+  Expr sum = shape.sum(
+      init, load(pool, shape.format.leftWord(), start.buffer, start.position),
+      right->panelAt(panels.first + panel), at.vector, at.lane, depth,
+      builder.options.strictFp);
+  Store store = epilogue;
+  store.value = substitute(store.value, total, sum);
+  Exprs from = columns, to = at.values;
+  from.push_back(row);
+  to.push_back(index);
+  builder.add(Nest{.loops = {{tile},
+                             {offset, 1, unsigned(shape.rows)},
+                             {panel},
+                             {at.vector, 1, unsigned(shape.vectors)},
+                             {at.lane, unsigned(shape.lanes)}},
+                   .stores = mapStores(store, Substitution(from, to)),
+                   .reductionUnroll = 2});
+}
+
+/// Rows past the last repeat it.
+void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
+                       TileOperands operands) {
+  auto call = [&](int64_t height) {
+    operands.rows.clear();
+    for (int64_t i = 0; i < height; ++i) {
+      Expr index = firstRow + i;
+      if (fullTiles == tiles && !floorMod(extentOf(row), height).isConst(0))
+        index = minOf(index, extentOf(row) - 1);
+      Place start = left->rowAt(index);
+      operands.rows.push_back({start.buffer, start.position + skipped});
+    }
+    addTile(builder, shape, operands);
+  };
+  if (fullTiles == tiles)
+    return call(shape.rows);
+  builder.when(
+      less(tile, fullTiles), [&] { call(shape.rows); },
+      [&] { call(shape.rows - 1); });
+}
+
+/// The operands for `count` of the outermost depth, from `done` on.
+TileOperands Product::chunkOperands(Expr panel, Expr done, Expr count) const {
+  TileOperands operands{.depth = left->levels, .panel = right->panelAt(panel)};
+  operands.depth[0].extent = count;
+  Expr words = pool.index(shape.wordsPerStep());
+  for (const DepthLevel &level : ArrayRef(left->levels).drop_front())
+    words = words * level.extent;
+  operands.panel.position = operands.panel.position + done * words;
+  // Weights come from memory, so a block's tiles share the fetching of what
+  // follows this chunk.
+  if (right->isPackedEarly && blockTiles > 1 && builder.leanness == 0) {
+    operands.prefetchBytes =
+        llvm::divideCeil(shape.bytesPerStep(), prefetchParts());
+    operands.ahead =
+        (operands.panel.position + count * words) * bytesOf(shape.rightWord());
+  }
+  return operands;
+}
+
+void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
+  PanelColumns at = right->columnsOf(builder, panel);
+  Expr extent = depthLimit ? depthLimit : left->levels[0].extent;
+  Expr length = chunkLength(), direct = directStride(), zero = pool.index(0);
+  bool isChunked = length != left->levels[0].extent;
+  Expr chunks = isChunked ? maxOf(ceilDiv(extent, length), zero + 1) : zero + 1;
+  // Strict sums take their start first; others leave it to the epilogue.
+  bool hasPrologue = builder.options.strictFp && !init.isConst(0);
+  Span kept = isChunked || isTransposed || hasPrologue ? rowsOf(block) : Span();
+  auto sumAt = [&](Expr firstRow) {
+    return (row - firstRow) * shape.width() + at.vector * shape.lanes + at.lane;
+  };
+  auto finish = [&](Span rows, Expr firstRow) {
+    Expr sum = load(pool, shape.format.sum, sums, sumAt(firstRow));
+    Store store = epilogue;
+    store.value = substitute(store.value, total,
+                             hasPrologue || init.isConst(0) ? sum : sum + init);
+    addLoops(builder, stageOver(rows, at, store));
+  };
+  if (hasPrologue)
+    addLoops(builder, stageOver(kept, at, {sums, sumAt(kept.first), init}));
+
+  builder.forEach(chunks, [&](Expr chunk) {
+    Expr done = chunk * length;
+    bool isEven = extent.is(Op::Const) && floorMod(extent, length).isConst(0);
+    Expr count = !isChunked ? extent
+                 : isEven   ? length
+                            : minOf(length, extent - done);
+    TileOperands operands = chunkOperands(panel, done, count);
+    if (isChunked || hasPrologue)
+      operands.accumulates = less(zero, chunk + int(hasPrologue));
+    builder.forEach(block.count, [&](Expr offset) {
+      Expr tile = builder.let(block.first + offset, 0, tiles - 1);
+      Span rows = rowsOf({tile, zero + 1});
+      Expr firstRow = kept.first ? kept.first : rows.first;
+      operands.sums = {sums, (rows.first - firstRow) * shape.width()};
+      operands.sumsStride = direct ? direct : pool.index(shape.width());
+      if (direct) {
+        Stage corner = stageOver(rows, at, epilogue);
+        operands.sums = {epilogue.buffer,
+                         substitute(corner.store.address, corner.vars,
+                                    Exprs(corner.vars.size(), zero))};
+      }
+      if (operands.prefetchBytes)
+        operands.ahead = operands.ahead + floorMod(offset, prefetchParts()) *
+                                              stepsOf(operands) *
+                                              operands.prefetchBytes;
+      callTile(tile, rows.first, done * left->levels[0].stride, operands);
+      if (!direct && !isTransposed)
+        builder.when(equal(chunk, chunks - 1), [&] { finish(rows, firstRow); });
+    });
+  });
+  // Registers are transposed in squares, for which a tile is too low.
+  if (isTransposed)
+    finish(kept, kept.first);
+}
+
+void Product::multiply(Span block, Span panels, Expr depthLimit) {
+  if (fused)
+    return multiplyInRegisters(block, panels);
+  builder.forEach(panels.count, [&](Expr offset) {
+    multiplyPanel(block,
+                  builder.let(panels.first + offset, 0, panelCount() - 1),
+                  depthLimit);
+  });
+}
+
+} // namespace kiln

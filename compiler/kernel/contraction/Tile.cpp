@@ -1,0 +1,177 @@
+#include "compiler/kernel/contraction/Tile.h"
+
+#include "compiler/expr/Build.h"
+#include "compiler/expr/Index.h"
+
+#include <cmath>
+
+namespace kiln {
+namespace {
+
+/// Each row takes a pointer, and the general registers hold no more.
+constexpr int64_t kMaxRows = 8;
+constexpr int64_t kMaxVectors = 8;
+
+/// Of an `I32` expression, going by its casts.
+Range integerRangeOf(Expr e) {
+  if (e.is(Op::Const))
+    return {e->value, e->value};
+  if (e.is(Op::SignExtend))
+    return {llvm::minIntN(bitsOf(e[0]->type)),
+            llvm::maxIntN(bitsOf(e[0]->type))};
+  if (e.is(Op::ZeroExtend))
+    return {0, int64_t(llvm::maxUIntN(bitsOf(e[0]->type)))};
+  if ((e.is(Op::Add) || e.is(Op::Sub)) && e[1].is(Op::Const)) {
+    Range inner = integerRangeOf(e[0]);
+    int64_t shift = e.is(Op::Add) ? e[1]->value : -e[1]->value;
+    return {inner.low + shift, inner.high + shift};
+  }
+  return {INT32_MIN, INT32_MAX};
+}
+
+std::optional<Factors> integerDot(const Target &target, const Contraction &c,
+                                  bool isPackedEarly) {
+  Range left = integerRangeOf(c.left), right = integerRangeOf(c.right);
+  bool isX86 = target.architecture == Architecture::X86;
+  auto as = [&](Scalar type, DotKind dot, Expr leftValue, Expr init) {
+    return Factors{{Scalar::I32, type, type, dot},
+                   cast(Op::Truncate, type, leftValue),
+                   cast(Op::Truncate, type, c.right),
+                   init};
+  };
+  Expr init = initOf(c.reduction);
+  if (target.hasInt8Dot && right.within(INT8_MIN, INT8_MAX)) {
+    if (isX86 ? left.within(0, UINT8_MAX) : left.within(INT8_MIN, INT8_MAX))
+      return as(Scalar::I8, DotKind::Int8Quads, c.left, init);
+    // x86 wants one side unsigned. What the shift adds is known beforehand.
+    if (isX86 && isPackedEarly && left.within(INT8_MIN, INT8_MAX))
+      return as(Scalar::I8, DotKind::Int8Quads, c.left + 128,
+                init +
+                    reduce(Op::Add, literal(init, 0), c.right, c.depth) * -128);
+  }
+  if (isX86 && target.hasWideIntegers && left.within(INT16_MIN, INT16_MAX) &&
+      right.within(INT16_MIN, INT16_MAX))
+    return as(Scalar::I16, DotKind::Int16Pairs, c.left, init);
+  return std::nullopt;
+}
+
+bool isWidenedBf16(Expr e) {
+  return e.is(Op::FloatCast) && e[0]->type == Scalar::BF16;
+}
+
+/// Registers besides the sums.
+int64_t spareRegistersOf(const Target &target, const Tile &tile) {
+  bool needsProduct = tile.format.dot
+                          ? tile.format.dot == DotKind::Int16Pairs
+                          : !target.hasFma || !isFloat(tile.format.sum);
+  return (tile.rows == 1 ? 1 : tile.vectors) + 1 + needsProduct +
+         tile.pairsVectors();
+}
+
+} // namespace
+
+Factors chooseFactors(const KernelBuilder &builder, const Contraction &c,
+                      bool isPackedEarly) {
+  const Target &target = builder.target;
+  Scalar sum = c.reduction->type;
+  // Dot instructions come in whole registers only.
+  bool fillsVector = extentOf(c.columns.back())->range.high >= 4;
+  if (sum == Scalar::I32 && fillsVector)
+    if (std::optional<Factors> dot = integerDot(target, c, isPackedEarly))
+      return *dot;
+  Factors factors{{sum, sum, sum}, c.left, c.right, initOf(c.reduction)};
+  if (sum == Scalar::F32 && fillsVector && target.hasBf16Dot &&
+      !builder.options.strictFp && isWidenedBf16(c.left) &&
+      isWidenedBf16(c.right))
+    return {{sum, Scalar::BF16, Scalar::BF16, DotKind::Bf16Pairs},
+            c.left[0],
+            c.right[0],
+            factors.init};
+  // Weights that are stored narrow stay so until they reach a register.
+  if (isPackedEarly && isWidening(c.right) && c.right[0]->type != Scalar::I1 &&
+      (c.right[0]->type != Scalar::F16 || target.hasHalfConversion)) {
+    factors.right = c.right[0];
+    factors.format.right = factors.right->type;
+    factors.format.widening = c.right->op;
+  }
+  return factors;
+}
+
+Expr Tile::slotOf(Expr vector, Expr lane) const {
+  if (!pairsVectors())
+    return vector * lanes + lane;
+  return (floorDiv(vector, 2) * lanes + lane) * 2 + floorMod(vector, 2);
+}
+
+Expr Tile::sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
+               ArrayRef<Expr> depth, bool isStrict) const {
+  ExprPool &pool = init.pool();
+  Expr step = linearize(pool, depth, extentsOf(depth));
+  Expr right = load(pool, rightWord(), panel.buffer,
+                    panel.position + step * wordsPerStep() + lane +
+                        floorDiv(vector, pairsVectors() ? 2 : 1) * lanes);
+  if (pairsVectors())
+    right = cast(Op::Bitcast, Scalar::F32,
+                 select(equal(floorMod(vector, 2), pool.index(0)),
+                        apply(Op::Shl, right, literal(right, 16)),
+                        right & -0x10000));
+  Expr total = pool.carried(format.sum), update;
+  if (format.dot) {
+    update =
+        build(Op::Dot, format.sum, {left, right, total}, int64_t(*format.dot));
+  } else {
+    right = cast(format.widening, format.sum, right);
+    update = isFloat(format.sum) && !isStrict ? mulAdd(left, right, total)
+                                              : total + left * right;
+  }
+  return foldOne(init, total, update, depth);
+}
+
+double Tile::cycles(const Target &target, int64_t height) const {
+  // Two multiply-adds and two loads issue in a cycle, and each takes four.
+  constexpr double kLatency = 4;
+  double loads = height + vectors;
+  double widenings = format.right == format.sum || format.dot ? 0
+                     : pairsVectors()                         ? vectors * 0.25
+                                                              : vectors * 0.75;
+  double bound =
+      std::max({(height * vectors + widenings) / 2, loads / 2, kLatency});
+  // Between equals, the one that asks less of the second-level cache.
+  return bound + 0.02 * loads +
+         0.04 * double(bytesPerStep()) / target.vectorBytes;
+}
+
+Tile chooseTile(const Target &target, TileFormat format, Expr rows,
+                Expr columns, bool mixesHeights) {
+  int64_t lanes = std::min<uint64_t>(
+      target.vectorBytes / bytesOf(format.sum),
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(columns->range.high, 1)));
+  // An unknown extent is taken to be one that every tile divides.
+  auto sizeOf = [](Expr extent) {
+    return extent->range.high < 1 << 30
+               ? std::max<double>(extent->range.high, 1)
+               : 840.0 * 64;
+  };
+  double height = sizeOf(rows), width = sizeOf(columns);
+  Tile best;
+  double least = INFINITY;
+  for (int64_t most = 1; most <= kMaxRows; ++most)
+    for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
+      double tiles = std::ceil(height / most);
+      Tile tile{format, int64_t(std::ceil(height / tiles)), vectors, lanes};
+      if (tile.rows * vectors + spareRegistersOf(target, tile) >
+          target.vectorRegisters)
+        continue;
+      double shorter = mixesHeights ? tiles * tile.rows - height : 0;
+      double cycles = ((tiles - shorter) * tile.cycles(target, tile.rows) +
+                       shorter * tile.cycles(target, tile.rows - 1)) *
+                      std::ceil(width / tile.width());
+      if (cycles < least) {
+        least = cycles;
+        best = tile;
+      }
+    }
+  return best;
+}
+
+} // namespace kiln

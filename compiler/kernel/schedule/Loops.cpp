@@ -1,0 +1,205 @@
+#include "compiler/kernel/schedule/Loops.h"
+
+#include "compiler/expr/Build.h"
+#include "compiler/expr/Index.h"
+#include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/schedule/Invariants.h"
+
+#include <cmath>
+
+namespace kiln {
+namespace {
+
+/// A unit should be long beside the cost of starting it, and short enough that
+/// threads end together.
+constexpr double kUnitCycles = 2000;
+constexpr double kEnoughUnits = 64;
+
+/// A window this small is written out, so that neighbours share their loads.
+constexpr int64_t kMaxWholeWindow = 9;
+constexpr int64_t kMaxWindowRow = 7;
+
+/// Independent sums that keep the adders busy.
+constexpr unsigned kChains = 4;
+
+/// The reduction in which each lane has a sum of its own, or null.
+Expr laneWiseLoopOf(Expr value, Expr vector) {
+  for (Expr loop : outermostLoops(value))
+    if (vector && loop.uses(vector))
+      return loop;
+  return {};
+}
+
+Loop &loopOver(Nest &nest, Expr var) {
+  return *llvm::find_if(nest.loops,
+                        [&](Loop &loop) { return loop.var == var; });
+}
+
+/// Runs several of `reduction` side by side.
+void jam(Nest &nest, Expr reduction, Expr vector, unsigned sums) {
+  ArrayRef<Expr> vars = reduction->loopVars();
+  Expr steps = productOf(vector.pool(), extentsOf(vars));
+  Expr row = extentOf(vars.back());
+  if (steps->range.within(1, kMaxWholeWindow))
+    nest.reductionUnroll = steps->range.high;
+  else if (row->range.within(1, kMaxWindowRow))
+    nest.reductionUnroll = row->range.high;
+  else
+    nest.reductionUnroll = 1;
+
+  // Neighbours along another variable share whatever does not depend on it.
+  Loop &own = loopOver(nest, vector);
+  SmallVector<Expr> loads = collect(reduction, Op::Load);
+  Loop *neighbours = nullptr;
+  for (Loop &loop : nest.loops)
+    if (&loop != &own && reduction.uses(loop.var) &&
+        extentOf(loop.var)->range.high >= kChains &&
+        llvm::any_of(loads, [&](Expr load) {
+          return load.usesAny(vars) && !load.uses(loop.var);
+        }))
+      neighbours = &loop;
+  if (neighbours) {
+    // The last group steps back, so the size that wastes least is best.
+    double extent = estimate(extentOf(neighbours->var));
+    neighbours->unroll = std::ceil(extent / std::ceil(extent / sums));
+  } else {
+    own.unroll = nest.reductionUnroll > 1 ? 2 : sums;
+  }
+}
+
+void unroll(const KernelBuilder &builder, Nest &nest, Direction direction) {
+  Expr value = nest.stores[0].value;
+  nest.reductionUnroll = builder.leanness == 0 ? kChains : 1;
+  if (!direction.var || builder.leanness > 1)
+    return;
+  constexpr double kCheapBody = 12, kSmallBody = 40;
+  if (Expr reduction = laneWiseLoopOf(value, direction.var)) {
+    double stepCost = costOf(reduction) / estimateTrips(reduction->loopVars());
+    bool isPlain = stepCost <= kCheapBody && outermostLoops(value).size() == 1;
+    nest.reductionUnroll = 1;
+    if (isPlain && builder.leanness == 0)
+      jam(nest, reduction, direction.var, 2 * kChains);
+    return;
+  }
+  double cost = 0;
+  walk(value, [&](Expr e) {
+    cost += e.uses(direction.var) ? costOf(e->op) : 0;
+    return e.uses(direction.var);
+  });
+  if (direction.across && !value->containsLoop())
+    loopOver(nest, direction.across).unroll =
+        cost <= kCheapBody && builder.leanness == 0 ? 8 : 4;
+  else if (cost <= kCheapBody && builder.leanness == 0)
+    loopOver(nest, direction.var).unroll = 2;
+  // A short loop inside the vector one is better written out.
+  Loop &last = nest.loops.back();
+  if (last.var != direction.var && cost <= kSmallBody &&
+      !value->containsLoop() && extentOf(last.var)->range.within(2, 4))
+    last.unroll = extentOf(last.var)->range.high;
+}
+
+const char *familyOf(const Nest &nest, Expr vector) {
+  Expr value = nest.stores[0].value;
+  if (!value->containsLoop())
+    return "map";
+  Expr reduction = laneWiseLoopOf(value, vector);
+  bool isWindow = reduction && estimateTrips(reduction->loopVars()) <=
+                                   kMaxWindowRow * kMaxWindowRow;
+  return isWindow ? "window" : "rows";
+}
+
+/// A loop cut into blocks: the variable that picks one, and their static
+/// length.
+struct Blocking {
+  Expr block;
+  Expr length;
+};
+
+Blocking blockingOf(const Loop &loop, double count) {
+  Expr extent = extentOf(loop.var);
+  int64_t step = loop.lanes * loop.unroll;
+  int64_t length =
+      llvm::alignTo(int64_t(std::ceil(estimate(extent) / count)), step);
+  return {extent.pool().var(ceilDiv(extent, length)),
+          extent.pool().index(length)};
+}
+
+/// Narrows the nest's first loop to its block.
+void enterBlock(KernelBuilder &builder, Nest &nest, Blocking blocking) {
+  Loop &loop = nest.loops.front();
+  Expr extent = extentOf(loop.var), length = blocking.length;
+  if (extentOf(blocking.block).isConst(1))
+    return;
+  Expr start = blocking.block * length;
+  if (!floorMod(extent, length).isConst(0)) {
+    // The last block is shorter, but steps back to hold one whole step.
+    int64_t least =
+        std::clamp<int64_t>(extent->range.low, 1, loop.lanes * loop.unroll);
+    start = builder.let(minOf(start, extent - least), 0, extent - least);
+    if (length->value > least)
+      length = builder.let(minOf(length, extent - start), least, length);
+  }
+  Expr offset = builder.pool.var(length);
+  nest.stores = mapStores(nest.stores, Substitution(loop.var, start + offset));
+  loop.var = offset;
+}
+
+} // namespace
+
+LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
+  stage = mergeVars(orderReductions(builder, splitVars(stage)));
+  Direction direction = chooseDirection(builder, stage);
+  stage = hoistConstants(builder, stage, direction.var);
+  stage = useReciprocals(builder, stage, direction.var);
+  stage = cacheRows(builder, stage, direction.var);
+
+  Nest nest{.stores = {stage.store}, .reductionLanes = direction.lanes};
+  for (Expr var : stage.vars)
+    nest.loops.push_back({var, var == direction.var ? direction.lanes : 1});
+  unroll(builder, nest, direction);
+  if (builder.leanness == kMaxLeanness) {
+    nest.reductionLanes = direction.lanes = 1;
+    for (Loop &loop : nest.loops)
+      loop.lanes = 1;
+  }
+  return {nest, direction};
+}
+
+void scheduleLoops(KernelBuilder &builder, const Stage &stage) {
+  auto [nest, direction] = planLoops(builder, stage);
+  builder.facts.family = familyOf(nest, direction.var);
+  builder.facts.vectorLanes = direction.lanes;
+  for (const Loop &loop : nest.loops)
+    builder.facts.tileSizes.push_back(loop.lanes * loop.unroll);
+
+  // A row is not split, since each part would repeat its reductions.
+  SmallVector<Expr> reductions = outermostLoops(nest.stores[0].value);
+  auto isSplittable = [&](const Loop &loop) {
+    return llvm::all_of(reductions, [&](Expr e) { return e.uses(loop.var); });
+  };
+  Exprs units;
+  double cycles = direction.cycles;
+  bool isStatic = llvm::all_of(
+      stage.vars, [](Expr var) { return extentOf(var).is(Op::Const); });
+  double wanted = std::max(kUnitCycles, isStatic ? cycles / kEnoughUnits : 0);
+  std::optional<Blocking> blocking;
+  while (!nest.loops.empty() && isSplittable(nest.loops.front())) {
+    Loop loop = nest.loops.front();
+    double extent = std::max(estimate(extentOf(loop.var)), 1.0);
+    if (loop.lanes * loop.unroll > 1 || cycles / extent < wanted) {
+      blocking = blockingOf(loop, cycles / wanted);
+      units.push_back(blocking->block);
+      cycles *= blocking->length->value / extent;
+      break;
+    }
+    units.push_back(loop.var);
+    cycles /= extent;
+    nest.loops.erase(nest.loops.begin());
+  }
+  builder.splitIntoUnits(units, cycles);
+  if (blocking)
+    enterBlock(builder, nest, *blocking);
+  builder.add(std::move(nest));
+}
+
+} // namespace kiln

@@ -1,0 +1,14 @@
+#ifndef KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
+#define KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
+
+#include "compiler/kernel/KernelBuilder.h"
+
+namespace kiln {
+
+/// Where a weighted sum is then scaled and shifted by constants, as by a bias
+/// or a batch norm, scales the weights instead and starts the sum at the shift.
+Expr foldScales(KernelBuilder &builder, Expr value);
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
