@@ -48,9 +48,8 @@ bool writesMemory(Operation *op) {
 /// function's own blocks stay, and writes do only if `keepWrites`.
 void eraseDeadWork(func::FuncOp function, bool keepWrites) {
   for (Block &block : llvm::reverse(function.getBody()))
-    for (Operation &op :
-         llvm::make_early_inc_range(llvm::reverse(block.without_terminator())))
-      if (op.use_empty() && !isa<cf::AssertOp>(op) &&
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+      if (op.use_empty() && !isa<cf::AssertOp>(op) && &op != &block.back() &&
           !(keepWrites && holdsOp(&op, writesMemory)))
         op.erase();
 }

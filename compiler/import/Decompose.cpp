@@ -215,6 +215,57 @@ Values decompose(TensorBuilder &b, tensor::ScatterOp op) {
       });
 }
 
+bool mayBeNegative(OpFoldResult amount) {
+  return getConstantIntValue(amount).value_or(-1) < 0;
+}
+
+bool mayCrop(tensor::PadOp op) {
+  return llvm::any_of(op.getMixedLowPad(), mayBeNegative) ||
+         llvm::any_of(op.getMixedHighPad(), mayBeNegative);
+}
+
+/// A negative amount crops, as in ONNX. Afterwards a slice does that.
+Values decompose(TensorBuilder &b, tensor::PadOp op) {
+  Value zero = b.index(0);
+  auto clamp = [&](Value value, Value least, Value most) {
+    return b.createOrFold<arith::MaxSIOp>(
+        b.createOrFold<arith::MinSIOp>(value, most), least);
+  };
+  auto minus = [&](Value left, Value right) {
+    return b.createOrFold<arith::SubIOp>(left, right);
+  };
+  Values begins, sizes, lows, highs;
+  for (auto [given, before, after] :
+       llvm::zip(b.extentsOf(op.getSource()), op.getMixedLowPad(),
+                 op.getMixedHighPad())) {
+    Value extent = b.index(given), low = b.index(before);
+    if (!mayBeNegative(before) && !mayBeNegative(after)) {
+      begins.push_back(zero);
+      sizes.push_back(extent);
+      lows.push_back(low);
+      highs.push_back(b.index(after));
+      continue;
+    }
+    Value end = b.createOrFold<arith::AddIOp>(extent, b.index(after));
+    Value total = b.createOrFold<arith::AddIOp>(low, end);
+    cf::AssertOp::create(
+        b,
+        b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, total, zero),
+        "a pad crops more than there is");
+    begins.push_back(clamp(minus(zero, low), zero, extent));
+    sizes.push_back(minus(clamp(end, begins.back(), extent), begins.back()));
+    lows.push_back(clamp(low, zero, total));
+    highs.push_back(minus(minus(total, lows.back()), sizes.back()));
+  }
+  Value kept = tensor::ExtractSliceOp::create(
+      b, op.getSource(), getAsOpFoldResult(begins), getAsOpFoldResult(sizes),
+      Extents(sizes.size(), b.getIndexAttr(1)));
+  auto pad = tensor::PadOp::create(
+      b, op.getType(), kept, getAsOpFoldResult(lows), getAsOpFoldResult(highs));
+  pad.getRegion().takeBody(op.getRegion());
+  return {pad};
+}
+
 bool isElementwiseOnTensors(Operation *op) {
   if (op->getNumResults() == 0 ||
       !isa<RankedTensorType>(op->getResult(0).getType()))
@@ -264,6 +315,10 @@ struct Decompose : impl::DecomposePassBase<Decompose> {
                 tensor::ReshapeOp, tensor::SplatOp, tensor::GenerateOp,
                 tensor::GatherOp, tensor::ScatterOp>(
               [&](auto op) { replace(decompose(builder, op)); })
+          .Case([&](tensor::PadOp op) {
+            if (mayCrop(op))
+              replace(decompose(builder, op));
+          })
           .Default([&](Operation *op) {
             if (isElementwiseOnTensors(op))
               replace(decomposeElementwise(builder, op));

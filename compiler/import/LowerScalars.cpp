@@ -67,18 +67,86 @@ Value lowerBitcast(ImplicitLocOpBuilder &b, complex::BitcastOp op) {
   return complex::CreateOp::create(b, op.getType(), real, imaginary);
 }
 
+/// A scalar, or a splat if `like` is a vector.
+Value constantLike(ImplicitLocOpBuilder &b, Value like, TypedAttr value) {
+  if (auto vector = dyn_cast<VectorType>(like.getType()))
+    value = DenseElementsAttr::get(vector, Attribute(value));
+  return arith::ConstantOp::create(b, value);
+}
+
+/// `isnan`, `isinf`, `isfinite` and `isnormal`.
+Value lowerClassTest(ImplicitLocOpBuilder &b, Operation *op) {
+  using enum arith::CmpFPredicate;
+  Value x = op->getOperand(0);
+  if (isa<math::IsNaNOp>(op))
+    return arith::CmpFOp::create(b, UNO, x, x);
+  auto type = cast<FloatType>(getElementTypeOrSelf(x));
+  Value size = math::AbsFOp::create(b, x);
+  auto compare = [&](arith::CmpFPredicate how, const APFloat &bound) -> Value {
+    return arith::CmpFOp::create(
+        b, how, size, constantLike(b, x, b.getFloatAttr(type, bound)));
+  };
+  Value test = compare(isa<math::IsInfOp>(op) ? OEQ : OLT,
+                       APFloat::getInf(type.getFloatSemantics()));
+  if (!isa<math::IsNormalOp>(op))
+    return test;
+  return arith::AndIOp::create(
+      b, test,
+      compare(OGE, APFloat::getSmallestNormalized(type.getFloatSemantics())));
+}
+
+/// `arith` leaves a shift by the width or more undefined. PyTorch and ONNX
+/// shift all bits out, and their front ends rely on that.
+void saturateShift(ImplicitLocOpBuilder &b, Operation *shift) {
+  Value amount = shift->getOperand(1), result = shift->getResult(0);
+  Type type = getElementTypeOrSelf(amount);
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  if (APInt known;
+      matchPattern(amount, m_ConstantInt(&known)) && known.ult(width))
+    return;
+  Value most = constantLike(b, amount, b.getIntegerAttr(type, width - 1));
+  shift->setOperand(1, arith::MinUIOp::create(b, amount, most));
+  if (isa<arith::ShRSIOp>(shift))
+    return;
+  b.setInsertionPointAfter(shift);
+  Value zero = constantLike(b, amount, b.getZeroAttr(type));
+  Value fits =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::ule, amount, most);
+  auto choice = arith::SelectOp::create(b, fits, result, zero);
+  result.replaceAllUsesExcept(choice, choice);
+}
+
+void lower(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto replace = [&](ArrayRef<Value> results) {
+    op->replaceAllUsesWith(results);
+    op->erase();
+  };
+  if (isa<index::IndexDialect>(op->getDialect())) {
+    replace(lowerIndex(b, op));
+  } else if (auto bitcast = dyn_cast<complex::BitcastOp>(op)) {
+    replace(lowerBitcast(b, bitcast));
+  } else if (isa<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp,
+                 math::IsNormalOp>(op)) {
+    replace(lowerClassTest(b, op));
+  } else if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
+    Value capped =
+        arith::MinimumFOp::create(b, clamp.getValue(), clamp.getMax());
+    replace({arith::MaximumFOp::create(b, capped, clamp.getMin())});
+  } else if (auto both = dyn_cast<math::SincosOp>(op)) {
+    replace({math::SinOp::create(b, both.getOperand()),
+             math::CosOp::create(b, both.getOperand())});
+  } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
+    saturateShift(b, op);
+  }
+}
+
 struct LowerScalars : impl::LowerScalarsPassBase<LowerScalars> {
   void runOnOperation() override {
     bool hasComplex = false;
     getOperation().walk([&](Operation *op) {
       hasComplex |= isa<complex::ComplexDialect>(op->getDialect());
-      auto bitcast = dyn_cast<complex::BitcastOp>(op);
-      if (!bitcast && !isa<index::IndexDialect>(op->getDialect()))
-        return;
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      op->getResult(0).replaceAllUsesWith(bitcast ? lowerBitcast(b, bitcast)
-                                                  : lowerIndex(b, op));
-      op->erase();
+      lower(op);
     });
     if (!hasComplex)
       return;

@@ -56,15 +56,16 @@ def DecomposePass : Pass<"kiln-decompose", "::mlir::ModuleOp"> {
   let description = [{
     Replaces softmax, pack, unpack, arithmetic on tensors, and the tensor dialect's
     reshape, splat, generate, bitcast, gather and scatter. Leaves every `LinalgOp`,
-    and pads, concats, slices, collapses and expansions.
+    and concats, slices, collapses, expansions and pads, none of them negative.
   }];
 }
 
 def LowerScalarsPass : Pass<"kiln-lower-scalars", "::mlir::ModuleOp"> {
-  let summary = "Lowers the `index` and `complex` dialects to `arith` and `math`";
+  let summary = "Rewrites scalar ops in terms of a small set";
   let description = [{
-    Expects signless integers. Of `complex` it leaves `create`, `re`, `im` and
-    `constant`.
+    Expects signless integers. Replaces the `index` dialect, all of `complex` but
+    `create`, `re`, `im` and `constant`, and `math`'s class tests, `clampf` and
+    `sincos`. Makes an `arith` shift by the width or more shift all bits out.
   }];
 }
 

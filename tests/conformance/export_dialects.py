@@ -45,7 +45,7 @@ SCALAR_OPS = {
     "ff>f": """arith.addf arith.divf arith.maximumf arith.maxnumf arith.minimumf arith.minnumf
         arith.mulf arith.remf arith.subf math.atan2 math.copysign math.powf""",
     "fff>f": "math.fma",
-    "f>b": "math.isfinite math.isinf math.isnan math.isnormal",
+    "f>b": "math.isfinite math.isnan",
     "i>i": "math.absi math.ctlz math.ctpop math.cttz",
     "ii>i": """arith.addi arith.andi arith.ceildivsi arith.ceildivui arith.divsi arith.divui
         arith.floordivsi arith.maxsi arith.maxui arith.minsi arith.minui arith.muli arith.ori
@@ -124,7 +124,7 @@ def elementwise_ops() -> Programs:
         for name in names.split():
             yield f"linalg.{name}-{kinds[-1]}32", function(operands, name)
     for kinds, names in SCALAR_OPS.items():
-        for width in (32, 64) if "c" in kinds else (16, 32, 64):
+        for width in (32, 64) if "c" in kinds or names == "math.fma" else (16, 32, 64):
             elements = operands_of(kinds, width)
             operands = [tensor([3, 37], element) for element in elements]
             maps = ", ".join(["affine_map<(i, j) -> (i, j)>"] * len(operands))

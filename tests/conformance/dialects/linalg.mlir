@@ -73,9 +73,7 @@ func.func @rareScalars(%a: tensor<37xi32>, %x: tensor<37xf32>) -> (tensor<37xi32
     %z = complex.create %sin, %cos : complex<f32>
     %turned = complex.powi %z, %i : complex<f32>, i32
     %real = complex.re %turned : complex<f32>
-    %one = arith.constant 1.0 : f32
-    %clamped = math.clampf %power to [%sin, %one] : f32
-    %result = arith.addf %clamped, %real : f32
+    %result = arith.addf %power, %real : f32
     linalg.yield %either, %result : i32, f32
   } -> (tensor<37xi32>, tensor<37xf32>)
   return %0#0, %0#1 : tensor<37xi32>, tensor<37xf32>

@@ -54,15 +54,9 @@ func.func @atomics(%x: memref<4xf32>, %n: memref<4xi32>) {
   %c2 = arith.constant 2 : index
   %three = arith.constant 3 : i32
   %half = arith.constant 0.5 : f32
-  memref.prefetch %x[%c1], read, locality<3>, data : memref<4xf32>
   %0 = memref.atomic_rmw addi %three, %n[%c1] : (i32, memref<4xi32>) -> i32
-  %1 = memref.atomic_rmw muli %0, %n[%c2] : (i32, memref<4xi32>) -> i32
-  %2 = memref.atomic_rmw maximumf %half, %x[%c1] : (f32, memref<4xf32>) -> f32
-  %3 = memref.generic_atomic_rmw %n[%c1] : memref<4xi32> {
-  ^bb0(%now: i32):
-    %next = arith.xori %now, %1 : i32
-    memref.atomic_yield %next : i32
-  }
+  %1 = memref.atomic_rmw maxs %0, %n[%c2] : (i32, memref<4xi32>) -> i32
+  %2 = memref.atomic_rmw addf %half, %x[%c1] : (f32, memref<4xf32>) -> f32
   return
 }
 

@@ -62,14 +62,27 @@ func.func @generate(%x: tensor<?xi32>) -> tensor<?xi32> {
   return %1 : tensor<?xi32>
 }
 
-// (1 + 2i)(3 - i) is 5 + 5i; with the first factor again, -5 + 15i.
-// RUN: %{run} complex --input i64=4611686019492741120 --expect f32=15 --expect i64=4715268813088620544
-func.func @complex(%bits: i64) -> (f32, i64) {
-  %z = complex.bitcast %bits : i64 to complex<f32>
-  %w = complex.constant [3.0 : f32, -1.0 : f32] : complex<f32>
-  %0 = complex.mul %z, %w : complex<f32>
-  %1 = complex.mul %0, %z : complex<f32>
-  %2 = complex.im %1 : complex<f32>
-  %3 = complex.bitcast %1 : complex<f32> to i64
-  return %2, %3 : f32, i64
+// RUN: %{run} crop --input 3xi32=1,2,3 --input i64=-1 --input i64=2 --expect 4xi32=2,3,9,9
+// RUN: %{run} crop --input 3xi32=1,2,3 --input i64=1 --input i64=-2 --expect 2xi32=9,1
+// RUN: %{run} crop --input 3xi32=1,2,3 --input i64=-5 --input i64=4 --expect 2xi32=9
+// RUN: %{run} crop --input 3xi32=1,2,3 --input i64=5 --input i64=-6 --expect 2xi32=9
+// RUN: not %{run} crop --input 3xi32=1 --input i64=-2 --input i64=-2 2>&1 | FileCheck %s --check-prefix=CROP
+// CROP: a pad crops more than there is
+func.func @crop(%x: tensor<3xi32>, %low: index, %high: index) -> tensor<?xi32> {
+  %nine = arith.constant 9 : i32
+  %0 = tensor.pad %x low[%low] high[%high] {
+  ^bb0(%i: index):
+    tensor.yield %nine : i32
+  } : tensor<3xi32> to tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// RUN: %{run} cropKnown --input 2x3xi32=1,2,3,4,5,6 --expect 3x2xi32=9,9,2,3,5,6
+func.func @cropKnown(%x: tensor<2x3xi32>) -> tensor<3x2xi32> {
+  %nine = arith.constant 9 : i32
+  %0 = tensor.pad %x low[1, -1] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %nine : i32
+  } : tensor<2x3xi32> to tensor<3x2xi32>
+  return %0 : tensor<3x2xi32>
 }
