@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from program import ROUNDING, Value, is_float, listed, literal
+from program import ROUNDING, Value, all_typed, is_float, listed, literal
 
 FLOATS = ["f32", "f32", "f32", "f32", "f64", "f16", "bf16"]
 INTEGERS = ["i8", "i16", "i32", "i32", "i64"]
@@ -54,7 +54,9 @@ class Body:
             size, noise = a.size, a.noise + b.noise * a.size / max(b.size, 1)
         elif op in SELECTING:
             size = max(a.size, b.size)
-        result = self.emit(f"arith.{op} {a.name}, {b.typed}", Value("", a.element, None, size, noise))
+        result = self.emit(
+            f"arith.{op} {a.name}, {b.typed}", Value("", a.element, None, size, noise)
+        )
         return result if op in SELECTING else result.rounded()
 
     def math(self, op, *xs, size=None, slope=1):
@@ -66,7 +68,9 @@ class Body:
 
     def compare(self, predicate, a, b):
         op = "cmpf" if is_float(a.element) else "cmpi"
-        return self.emit(f"arith.{op} {predicate}, {a.name}, {self.operand(b, a).typed}", Value("", "i1"))
+        return self.emit(
+            f"arith.{op} {predicate}, {a.name}, {self.operand(b, a).typed}", Value("", "i1")
+        )
 
     def select(self, condition, a, b):
         b = self.operand(b, a)
@@ -104,7 +108,14 @@ class Body:
                 return replace(self.cast("uitofp", x, element), size=1)
             if x.element != "i8":
                 x = self.binary("remsi", x, 127)
-            whole = replace(self.cast(pick("sitofp", "sitofp", "uitofp") if x.element == "i8" else "sitofp", x, element), size=64)
+            whole = replace(
+                self.cast(
+                    pick("sitofp", "sitofp", "uitofp") if x.element == "i8" else "sitofp",
+                    x,
+                    element,
+                ),
+                size=64,
+            )
             return replace(self.binary("mulf", whole, 1 / 64), noise=0)
         return self.cast(pick("extsi", "extui") if is_wider else "trunci", x, element)
 
@@ -130,7 +141,9 @@ class Body:
 
     def cube(self, x):
         like = replace(x, size=2 * x.size**3, noise=3 * x.size**2 * x.noise)
-        return self.emit(f"math.fpowi {x.name}, {self.constant('i64', 3).name} : {x.element}, i64", like).rounded(2)
+        return self.emit(
+            f"math.fpowi {x.name}, {self.constant('i64', 3).name} : {x.element}, i64", like
+        ).rounded(2)
 
     def smooth_function(self, x, y):
         pick = self.builder.pick
@@ -158,11 +171,15 @@ class Body:
             return self.select(self.compare(pick(*COMPARISONS[True]), x, y), y, pick(x, 0.0, 2.0))
         match pick(*["arithmetic"] * 4, "constant", "activation", "activation", "smooth", "other"):
             case "arithmetic":
-                return self.binary(pick("addf", "addf", "subf", "mulf", "mulf", pick(*SELECTING)), x, y)
+                return self.binary(
+                    pick("addf", "addf", "subf", "mulf", "mulf", pick(*SELECTING)), x, y
+                )
             case "constant":
                 return self.binary(*pick(("addf", x, -0.375), ("mulf", x, -1.25), ("divf", x, 3.0)))
             case "activation":
-                return pick(self.relu, self.relu, self.gelu, self.silu, lambda x: self.clamp(x, 0.0, 1.5))(x)
+                return pick(
+                    self.relu, self.relu, self.gelu, self.silu, lambda x: self.clamp(x, 0.0, 1.5)
+                )(x)
             case "smooth":
                 return self.smooth_function(x, y)
         if self.builder.chance(0.3):
@@ -209,7 +226,14 @@ def summed(start, term, count):
     """`start` after `count` terms have been added, which may all have one sign."""
     size = start.size + term.size * max(count, 1) ** 0.75
     noise = start.noise + term.noise * max(count, 1) ** 0.75
-    return replace(start, size=size, noise=noise + size * ROUNDING.get(start.element, 0) * count**0.5)
+    return replace(
+        start, size=size, noise=noise + size * ROUNDING.get(start.element, 0) * count**0.5
+    )
+
+
+def affine_map(loops, indices):
+    results = listed(f"d{index}" if isinstance(index, int) else index for index in indices)
+    return f"affine_map<({listed(f'd{loop}' for loop in range(loops))}) -> ({results})>"
 
 
 def generic(builder, loops, ins, outs, compute, reduced=()):
@@ -227,14 +251,10 @@ def generic(builder, loops, ins, outs, compute, reduced=()):
     tensors = [value for value, _ in ins]
     for (out, _), scalar in zip(outs, yields, strict=True):
         tensors.append(out if isinstance(out, Value) else builder.empty(out, scalar.element))
-    names = listed(f"d{loop}" for loop in range(loops))
-    maps = listed(
-        f"affine_map<({names}) -> ({listed(f'd{i}' if isinstance(i, int) else i for i in indices)})>"
-        for _, indices in ins + outs
-    )
+    maps = listed(affine_map(loops, indices) for _, indices in ins + outs)
     kinds = listed('"reduction"' if loop in reduced else '"parallel"' for loop in range(loops))
     groups = [
-        f"{word}({listed(v.name for v in group)} : {listed(v.type for v in group)})"
+        f"{word}({all_typed(group)})"
         for word, group in (("ins", tensors[: len(ins)]), ("outs", tensors[len(ins) :]))
         if group
     ]
@@ -245,11 +265,13 @@ def generic(builder, loops, ins, outs, compute, reduced=()):
             f"    {' '.join(groups)} {{",
             f"^bb0({listed(f'%a{i}: {v.element}' for i, v in enumerate(tensors))}):",
             *(f"  {line}" for line in body.lines),
-            f"  linalg.yield {listed(y.name for y in yields)} : {listed(y.element for y in yields)}",
+            f"  linalg.yield {all_typed(yields)}",
             f"}} -> ({listed(v.type for v in results)})",
         ]
     )
-    return builder.tensors(text, [replace(y, dims=v.dims) for y, v in zip(yields, results, strict=True)])
+    return builder.tensors(
+        text, [replace(y, dims=v.dims) for y, v in zip(yields, results, strict=True)]
+    )
 
 
 def pointwise(builder, compute, x, *others):

@@ -22,7 +22,15 @@ from program import ROUNDING, Program, count_of, encode, is_float
 BATCH = 25
 # How many times its typical noise an element may be off.
 MARGIN = 8
-CPUS = [*["native"] * 4, "haswell", "x86-64", "x86-64-v2", "sandybridge", "neoverse-v1", "cortex-a53"]
+CPUS = [
+    *["native"] * 4,
+    "haswell",
+    "x86-64",
+    "x86-64-v2",
+    "sandybridge",
+    "neoverse-v1",
+    "cortex-a53",
+]
 FLAGS = [
     *[()] * 8,
     ("-O0",),
@@ -50,9 +58,9 @@ def wrong_elements(value, found, expected):
 
 def describe(kind, value, wrong, found, expected):
     at = np.flatnonzero(wrong)[0]
-    position = np.unravel_index(at, [dim.size for dim in value.dims])
+    position = list(map(int, np.unravel_index(at, [dim.size for dim in value.dims])))
     return Failure(
-        f"{kind}\n{wrong.sum()} of {wrong.size} elements of {value.name}; at {list(map(int, position))} "
+        f"{kind}\n{wrong.sum()} of {wrong.size} elements of {value.name}; at {position} "
         f"it is {found[at]}, not {expected[at]} (noise {value.noise:.1e})"
     )
 
@@ -61,7 +69,9 @@ def judge(program, outcome, expectations):
     """The Failure of one program, if any."""
     if isinstance(outcome, Failure):
         return outcome
-    for value, alone, threaded, expected in zip(program.results, *outcome, expectations, strict=True):
+    for value, alone, threaded, expected in zip(
+        program.results, *outcome, expectations, strict=True
+    ):
         if (wrong := wrong_elements(value, alone, expected)).any():
             kind = "wrong value" if np.isfinite(expected[wrong]).any() else "hides NaN or infinity"
             return describe(kind, value, wrong, alone, expected)
@@ -78,15 +88,24 @@ def failures_among(bench, programs, setting, expectations=None):
     except Failure as failure:
         half = len(programs) // 2
         parts = [slice(half), slice(half, None)] if half else []
-        found = [f for p in parts for f in failures_among(bench, programs[p], setting, expectations[p])]
+        found = [
+            f for p in parts for f in failures_among(bench, programs[p], setting, expectations[p])
+        ]
         return found or [(programs[0], failure)]
     judged = map(judge, programs, outcomes, expectations)
-    return [(program, failure) for program, failure in zip(programs, judged, strict=True) if failure]
+    return [
+        (program, failure) for program, failure in zip(programs, judged, strict=True) if failure
+    ]
 
 
 def smaller_than(program):
     """The program with one of its tensors as the only result, or turned into an input."""
-    made = [program.values[n] for names in program.steps for n in names.split(", ") if n in program.values]
+    made = [
+        program.values[n]
+        for names in program.steps
+        for n in names.split(", ")
+        if n in program.values
+    ]
     choices = [({}, [value]) for value in made if [value] != program.results]
     for value in made:
         if value.name in program.steps and value not in program.results:
@@ -118,7 +137,9 @@ def kind_of(program, failure):
 
 def reproducer(program, failure, setting):
     shapes = [
-        f"{value.name}: {[dim.size for dim in value.dims]}" for value in program.inputs if "?" in value.type
+        f"{value.name}: {[dim.size for dim in value.dims]}"
+        for value in program.inputs
+        if "?" in value.type
     ]
     notes = [f"seed {program.seed}, {setting}", *shapes, *str(failure).splitlines()[:12]]
     return "".join(f"// {note}\n" for note in notes) + program.text()

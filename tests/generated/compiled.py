@@ -80,7 +80,9 @@ class Bench:
         (self.folder / "programs.mlir").write_text("".join(p.text() for p in programs))
         command = [self.kiln, "compile", "programs.mlir", *setting.options, "--prefix", "p_"]
         command += ["--emit", "so", "-o", "programs.so", "--report", "report.json", "--no-cache"]
-        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.environment, capture_output=True, text=True
+        )
         if done.returncode:
             raise Failure(f"exit {done.returncode}: {done.stderr}")
         return json.loads((self.folder / "report.json").read_text())

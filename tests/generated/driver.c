@@ -115,7 +115,8 @@ static Call *pending;
 static void invokePending(void) { invoke(pending); }
 static void doNothing(void) {}
 
-// Returns how much of the stack the call wrote to, the driver's frames included.
+// Returns how much of the stack the call wrote to, the driver's frames
+// included.
 static int64_t invokeOnStack(Call *call, size_t bytes) {
   unsigned char *stack = (unsigned char *)guarded(bytes, 0);
   memset(stack, kPaint, bytes);

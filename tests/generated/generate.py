@@ -33,7 +33,12 @@ ANYWHERE = {
     products.convolution: 1,
     products.pooling: 0.5,
 }
-SEQUENCES = ANYWHERE | {products.matmul: 20, products.attention: 5, loops.softmax: 3, loops.layer_norm: 4}
+SEQUENCES = ANYWHERE | {
+    products.matmul: 20,
+    products.attention: 5,
+    loops.softmax: 3,
+    loops.layer_norm: 4,
+}
 IMAGES = ANYWHERE | {products.convolution: 40, products.pooling: 9, loops.batch_norm: 10}
 
 # Past this share of noise, a wrong answer could pass for a right one.
@@ -51,7 +56,11 @@ def first_dims(builder, steps):
         dims.insert(len(dims) if builder.channels_last else 1, channels)
         return dims
     dims = []
-    rank = builder.pick(2, 2, 2, 3, 3, 1) if steps is not ANYWHERE else builder.pick(0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5)
+    rank = (
+        builder.pick(2, 2, 2, 3, 3, 1)
+        if steps is not ANYWHERE
+        else builder.pick(0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5)
+    )
     for left in range(rank, 0, -1):
         dims.append(builder.dim(int(builder.room(dims) ** (1 if left == 1 else 1.3 / left))))
     return builder.shuffled(dims)

@@ -63,13 +63,19 @@ def operands_for(builder, x, count):
 
 
 def with_index(builder, body, scalars, loops):
-    return [*scalars, body.index(builder.random.randrange(loops))] if loops and builder.chance(0.15) else scalars
+    return (
+        [*scalars, body.index(builder.random.randrange(loops))]
+        if loops and builder.chance(0.15)
+        else scalars
+    )
 
 
 def elementwise(builder, x):
     loops = list(range(x.rank))
     indices = [
-        f"{dim.size - 1} - d{loop}" if not dim.dynamic and dim.size > 1 and builder.chance(0.04) else loop
+        f"{dim.size - 1} - d{loop}"
+        if not dim.dynamic and dim.size > 1 and builder.chance(0.04)
+        else loop
         for loop, dim in enumerate(x.dims)
     ]
     ins = [(x, indices), *operands_for(builder, x, builder.pick(0, 1, 1, 1, 2))]
@@ -104,7 +110,9 @@ def reduce_over(builder, x, axes, op, keep_dims=False, others=(), term=None, sta
     dims = [Dim(1) if index == "0" else x.dims[index] for index in indices]
     neutral = -math.inf if op[:3] == "max" else math.inf if op[:3] == "min" else 0
     if start is None:
-        init = builder.filled(dims, x.element, neutral if is_float(x.element) else builder.pick(0, 1, -1))
+        init = builder.filled(
+            dims, x.element, neutral if is_float(x.element) else builder.pick(0, 1, -1)
+        )
     else:
         init = start(dims)
     count = count_of([x.dims[axis] for axis in axes])
@@ -113,7 +121,9 @@ def reduce_over(builder, x, axes, op, keep_dims=False, others=(), term=None, sta
         *terms, total = scalars
         return [body.combine(op, total, term(body, *terms) if term else terms[0], count)]
 
-    return generic(builder, x.rank, [(x, loops), *others], [(init, indices)], compute, axes)[0], indices
+    return generic(builder, x.rank, [(x, loops), *others], [(init, indices)], compute, axes)[
+        0
+    ], indices
 
 
 def some_axes(builder, x):
@@ -134,7 +144,11 @@ def reduction(builder, x):
         op = builder.pick("addf", "addf", builder.pick(*SELECTING))
         x = full_precision(builder, x) if op == "addf" else x
     else:
-        op = builder.pick("andi", "ori", "xori") if x.element == "i1" else builder.pick(*INTEGER_OPS[2:], *["addi"] * 5)
+        op = (
+            builder.pick("andi", "ori", "xori")
+            if x.element == "i1"
+            else builder.pick(*INTEGER_OPS[2:], *["addi"] * 5)
+        )
     options = {"keep_dims": builder.chance(0.5)}
     if builder.chance(0.3):
         options["others"] = operands_for(builder, x, builder.pick(0, 1))
@@ -151,7 +165,10 @@ def max_with_position(builder, x, axis):
     loops = list(range(x.rank))
     kept = [loop for loop in loops if loop != axis]
     dims = [x.dims[loop] for loop in kept]
-    outs = [(builder.filled(dims, x.element, -math.inf), kept), (builder.filled(dims, "i64", 0), kept)]
+    outs = [
+        (builder.filled(dims, x.element, -math.inf), kept),
+        (builder.filled(dims, "i64", 0), kept),
+    ]
 
     def compute(body, a, best, position):
         here = body.cast("index_cast", body.index(axis), "i64")
@@ -199,7 +216,9 @@ def scale_and_shift(builder, x, axis):
     for op in builder.pick(["mulf"], ["addf"], ["mulf", "addf"], ["subf", "mulf", "mulf", "addf"]):
         vector = builder.weights([x.dims[axis]], x.element)
         if op == "mulf" and builder.chance(0.4):
-            vector = pointwise(builder, lambda b, a: b.math("rsqrt", b.at_least_one(a), size=1), vector)
+            vector = pointwise(
+                builder, lambda b, a: b.math("rsqrt", b.at_least_one(a), size=1), vector
+            )
         x = pointwise(builder, lambda b, a, v, op=op: b.binary(op, a, v), x, (vector, [axis]))
     return x
 
@@ -221,7 +240,9 @@ def layer_norm(builder, x):
         mean = mean_of(builder, wide, axes)
         wide = pointwise(builder, lambda b, a, m: b.binary("subf", a, m), wide, mean)
     variance, indices = mean_of(builder, wide, axes, lambda b, a: b.binary("mulf", a, a))
-    scale = pointwise(builder, lambda b, a: b.math("rsqrt", b.binary("addf", a, 0.25), size=1), variance)
+    scale = pointwise(
+        builder, lambda b, a: b.math("rsqrt", b.binary("addf", a, 0.25), size=1), variance
+    )
     normal = pointwise(builder, lambda b, a, s: b.binary("mulf", a, s), wide, (scale, indices))
     return scale_and_shift(builder, converted(builder, normal, x.element), axes[-1])
 
@@ -239,7 +260,9 @@ def control_flow(builder, x):
     outer, builder.steps = builder.steps, {}
     ops = ("mulf", "addf") if is_float(x.element) else ("muli", "addi")
     factor = -0.5 if is_float(x.element) else 3
-    y = pointwise(builder, lambda b, a, c: b.binary(ops[1], b.binary(ops[0], a, factor), c), carried, other)
+    y = pointwise(
+        builder, lambda b, a, c: b.binary(ops[1], b.binary(ops[0], a, factor), c), carried, other
+    )
     inner = "\n".join(["", *builder.steps.values(), f"scf.yield {y.typed}"]).replace("\n", "\n  ")
     builder.steps = outer
     del builder.values[y.name]

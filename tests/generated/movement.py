@@ -63,7 +63,9 @@ def concat(builder, x):
     parts = [x]
     for _ in range(builder.pick(1, 1, 2)):
         dims = [*x.dims[:axis], builder.dim(x.dims[axis].size + 3), *x.dims[axis + 1 :]]
-        parts.append(similar(builder, x) if builder.chance(0.5) else builder.weights(dims, x.element))
+        parts.append(
+            similar(builder, x) if builder.chance(0.5) else builder.weights(dims, x.element)
+        )
     like, total = x, x.dims[axis]
     for part in parts[1:]:
         like, total = joined(like, part), builder.extent("addi", total, part.dims[axis])
@@ -79,9 +81,14 @@ def window_in(builder, x):
     for dim in x.dims:
         offset, stride = 0, 1
         if dim.size > 1 and builder.chance(0.5):
-            offset, stride = builder.random.randrange(dim.size // 2 + 1), builder.pick(1, 1, 1, 2, 3)
+            offset, stride = (
+                builder.random.randrange(dim.size // 2 + 1),
+                builder.pick(1, 1, 1, 2, 3),
+            )
             if dim.dynamic and builder.chance(0.7):
-                dim = builder.extent("divui", builder.extent("addi", dim, stride - 1 - offset), stride)
+                dim = builder.extent(
+                    "divui", builder.extent("addi", dim, stride - 1 - offset), stride
+                )
             else:
                 most = (dim.size - offset - 1) // stride + 1
                 dim = Dim(builder.pick(most, 1, builder.random.randint(1, most)))
@@ -169,7 +176,9 @@ def gather(builder, x):
         at = [body.index(loop).name for loop in loops]
         wide = body.cast("index_cast", choice, "index")
         at[axis] = body.binary("remui", wide, Value(extent, "index")).name
-        return [body.emit(f"tensor.extract {x.name}[{listed(at)}] : {x.type}", replace(x, dims=None))]
+        return [
+            body.emit(f"tensor.extract {x.name}[{listed(at)}] : {x.type}", replace(x, dims=None))
+        ]
 
     return generic(builder, x.rank, [(choices, over)], [(dims, loops)], compute)[0]
 

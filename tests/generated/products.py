@@ -115,7 +115,9 @@ def einsum(builder, x):
 
     depth = count_of([dims[axis] for axis in having("sum")])
     for _ in range(builder.pick(0, 1, 1, 1, 2)):
-        out, right = ([dims[axis] for axis in having(role, "batch", "column")] for role in ("row", "sum"))
+        out, right = (
+            [dims[axis] for axis in having(role, "batch", "column")] for role in ("row", "sum")
+        )
         dims.append(builder.dim(min(builder.room(out, depth), 4 * builder.room(right))))
         roles.append("column")
     right = builder.shuffled(having("batch", "sum", "column"))
@@ -159,15 +161,24 @@ def slide(builder, x, layout, border):
     window, positions = {}, {}
     for axis, (size, stride, _, span) in zip(axes, windows, strict=True):
         window[layout[axis]] = Dim(size)
-        positions[layout[axis]] = builder.extent("divui", builder.extent("addi", x.dims[axis], stride - span), stride)
+        positions[layout[axis]] = builder.extent(
+            "divui", builder.extent("addi", x.dims[axis], stride - span), stride
+        )
     strides, dilations = ([w[i] for w in windows] for i in (1, 2))
     vector = f"vector<{len(axes)}xi64>"
-    return x, window, positions, f"{{strides = dense<{strides}> : {vector}, dilations = dense<{dilations}> : {vector}}}"
+    return (
+        x,
+        window,
+        positions,
+        f"{{strides = dense<{strides}> : {vector}, dilations = dense<{dilations}> : {vector}}}",
+    )
 
 
 def suits(builder, layout, rank):
     """Mostly keeps to the program's own place for channels."""
-    return len(layout) == rank and (layout.endswith("c") == builder.channels_last or builder.chance(0.1))
+    return len(layout) == rank and (
+        layout.endswith("c") == builder.channels_last or builder.chance(0.1)
+    )
 
 
 def convolution(builder, x):
@@ -188,7 +199,9 @@ def convolution(builder, x):
         return None
     most = 3 if "c" in out_layout else min(builder.room(known, depth), 100_000 // max(depth, 1))
     dims["f"] = builder.dim(most, most // 8, may_vary=builder.chance(0.2))
-    y = builder.weights([(dims | window)[c] for c in filter_layout], x.element, 1 / math.sqrt(max(depth, 1)))
+    y = builder.weights(
+        [(dims | window)[c] for c in filter_layout], x.element, 1 / math.sqrt(max(depth, 1))
+    )
     channel = out_layout.index("f" if "f" in out_layout else "c")
     init = accumulator(builder, [(dims | positions)[c] for c in out_layout], element, channel)
     ins = [x, y]
@@ -208,7 +221,9 @@ def pooling(builder, x):
     if is_float(x.element) and kind != "sum":
         neutral *= math.inf
     border = builder.pick(neutral, 0) if builder.has_specials or not is_float(x.element) else 0
-    x, window, positions, attributes = slide(builder, x, layout, builder.pick(border, neutral) if kind == "max" else border)
+    x, window, positions, attributes = slide(
+        builder, x, layout, builder.pick(border, neutral) if kind == "max" else border
+    )
     dims = [(dict(zip(layout, x.dims, strict=True)) | positions)[letter] for letter in layout]
     if count_of(dims) * count_of(window.values()) > builder.most_work:
         return None
@@ -229,7 +244,9 @@ def masked(builder, scores):
     shift = Value(builder.index(Dim(builder.pick(0, 0, 0, 5))), "index")
 
     def hide(body, a, query):
-        visible = body.compare("sle", body.index(query + 1), body.binary("addi", body.index(query), shift))
+        visible = body.compare(
+            "sle", body.index(query + 1), body.binary("addi", body.index(query), shift)
+        )
         return body.select(visible, a, -math.inf)
 
     if kind == "causal":
@@ -241,7 +258,9 @@ def masked(builder, scores):
 
 def attention(builder, x):
     if x.rank == 2:
-        x = transposed(builder, split(builder, x, 1, factor_of(builder, x.dims[1]), False), [1, 0, 2])
+        x = transposed(
+            builder, split(builder, x, 1, factor_of(builder, x.dims[1]), False), [1, 0, 2]
+        )
     if x.rank != 3:
         return None
     x = full_precision(builder, x)

@@ -96,6 +96,14 @@ def listed(items):
     return ", ".join(map(str, items))
 
 
+def types_of(values):
+    return listed(value.type for value in values)
+
+
+def all_typed(values):
+    return f"{listed(value.name for value in values)} : {types_of(values)}"
+
+
 def literal(element, number):
     if element == "i1":
         return "true" if number else "false"
@@ -129,9 +137,9 @@ class Program:
         self.inputs = [self.values[name] for name in self.data if name in live]
 
     def text(self):
-        types = listed(value.type for value in self.results)
+        types = types_of(self.results)
         parameters = listed(f"{value.name}: {value.type}" for value in self.inputs)
-        body = [*self.steps.values(), f"return {listed(v.name for v in self.results)} : {types}"]
+        body = [*self.steps.values(), f"return {all_typed(self.results)}"]
         lines = "\n".join(body).replace("\n", "\n  ")
         return f"func.func @{self.name}({parameters}) -> ({types}) {{\n  {lines}\n}}\n"
 
@@ -240,12 +248,19 @@ class Builder:
         self.data[value.name] = encode(element, numbers)
         for i, dim in enumerate(dims):
             if dim.dynamic and not dim.name:
-                dim.name = self.emit(f"tensor.dim {value.name}, {self.index(Dim(i))} : {value.type}")
+                dim.name = self.emit(
+                    f"tensor.dim {value.name}, {self.index(Dim(i))} : {value.type}"
+                )
         return value
 
     def weights(self, dims, element, size=1.0):
         """Mostly a constant, where the extents allow it."""
-        if any(d.dynamic for d in dims) or element == "i1" or not count_of(dims) or self.chance(0.3):
+        if (
+            any(d.dynamic for d in dims)
+            or element == "i1"
+            or not count_of(dims)
+            or self.chance(0.3)
+        ):
             return self.argument(dims, element, size)
         count = 1 if self.chance(0.04) else count_of(dims)
         numbers = self.sample(element, count, size)
@@ -266,8 +281,9 @@ class Builder:
 
     def named(self, op, ins, out, like):
         """A named linalg operation; `op` includes its attributes."""
-        operands = f"{listed(v.name for v in ins)} : {listed(v.type for v in ins)}"
-        return self.tensor(f"linalg.{op} ins({operands}) outs({out.typed}) -> $type", like, out.dims)
+        return self.tensor(
+            f"linalg.{op} ins({all_typed(ins)}) outs({out.typed}) -> $type", like, out.dims
+        )
 
     def finish(self, results):
         return Program(f"f{self.seed}", self.seed, self.values, self.steps, self.data, results)

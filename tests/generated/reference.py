@@ -4,7 +4,7 @@ import io
 import subprocess
 from pathlib import Path
 
-from program import decode, listed
+from program import decode, listed, types_of
 
 LLVM = Path("/usr/lib/llvm-22")
 PASSES = [
@@ -52,12 +52,16 @@ def caller_of(program):
     lines += [
         f"%y:{len(program.results)} = func.call @{program.name}"
         f"({listed(f'%x{i}' for i in range(len(program.inputs)))})"
-        f" : ({listed(v.type for v in program.inputs)}) -> ({listed(v.type for v in program.results)})"
+        f" : ({types_of(program.inputs)}) -> ({types_of(program.results)})"
     ]
     for i, value in enumerate(program.results):
         kind, allocation, move = transfer("write", f"%out{i}", value)
         store = "bufferization.materialize_in_destination"
-        lines += [*allocation, f"{store} %y#{i} in writable %out{i} : ({value.type}, {kind}) -> ()", *move]
+        lines += [
+            *allocation,
+            f"{store} %y#{i} in writable %out{i} : ({value.type}, {kind}) -> ()",
+            *move,
+        ]
     return f"func.func @call_{program.name}() {{\n" + "\n".join(lines) + "\nreturn\n}\n"
 
 
