@@ -143,6 +143,8 @@ absl::Status CompileCall::receiveArtifact(const Blob &part) {
   }
   // A server's file that shrank is worth another attempt; a full disk is not.
   hopeless = !status.ok() && !absl::IsAborted(status);
+  if (hopeless && job.output >= 0)
+    return absl::InvalidArgumentError(status.message());
   report({Progress::Stage::Download, received, result->artifact_size()});
   return status;
 }
@@ -161,6 +163,7 @@ absl::Status CompileCall::converse(Stream &stream, const Address &address) {
       report({.phase = response.progress().phase()});
     } else if (response.has_result() && !result) {
       result = std::move(*response.mutable_result());
+      reserveSpace(job.output, result->artifact_size());
       status =
           receiveArtifact(Blob(std::exchange(*result->mutable_artifact(), {})));
     } else if (response.has_chunk()) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <sys/sendfile.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,14 +68,22 @@ absl::StatusOr<std::string> Blob::read(uint64_t offset, uint64_t size) const {
 absl::Status Blob::writeTo(int output) const {
   if (file < 0)
     return writeAll(output, {data, length});
-  // Each way takes over where the one before stops: sharing extents works
-  // within a file system, and splicing with all but a few kinds of output.
+  // Each way takes over where the one before stops. The first can share extents
+  // within a file system, and the last tells why a write fails.
   off_t offset = 0;
   auto left = [&] { return length - offset; };
   while (left() &&
          copy_file_range(file, &offset, output, nullptr, left(), 0) > 0) {
   }
-  while (left() && sendfile(output, file, &offset, left()) > 0) {
+  if (void *mapped = left() ? mmap(nullptr, length, PROT_READ,
+                                   MAP_SHARED | MAP_POPULATE, file, 0)
+                            : MAP_FAILED;
+      mapped != MAP_FAILED) {
+    for (ssize_t count;
+         left() && (count = write(output, static_cast<char *>(mapped) + offset,
+                                  left())) > 0;)
+      offset += count;
+    munmap(mapped, length);
   }
   while (left()) {
     absl::StatusOr<std::string> chunk = read(offset, kChunkBytes);

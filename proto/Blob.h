@@ -16,8 +16,8 @@ namespace kiln {
 inline constexpr uint64_t kChunkBytes = 1 << 20;
 
 /// A module or an artifact: bytes in memory, or the start of an open file.
-/// Copies share the bytes. Thread-safe. Files are read and never mapped, so one
-/// that shrinks gives an error and not a signal.
+/// Copies share the bytes. Thread-safe. Only the kernel touches a file's
+/// bytes, so one that shrinks gives an error and not a signal.
 class Blob {
 public:
   Blob() = default;

@@ -1,6 +1,7 @@
 #include "proto/Descriptor.h"
 
 #include <cerrno>
+#include <fcntl.h>
 #include <poll.h>
 #include <system_error>
 #include <unistd.h>
@@ -33,6 +34,10 @@ absl::Status writeAll(int descriptor, std::string_view bytes) {
     }
   }
   return absl::OkStatus();
+}
+
+void reserveSpace(int descriptor, uint64_t size) {
+  fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, size);
 }
 
 } // namespace kiln

@@ -36,6 +36,10 @@ absl::Status systemError(std::string_view action);
 /// Writes all of `bytes` at the descriptor's position.
 absl::Status writeAll(int descriptor, std::string_view bytes);
 
+/// Tells the file system that an empty file will get `size` bytes. ext4 then
+/// writes faster, and does not flush the file when it replaces another.
+void reserveSpace(int descriptor, uint64_t size);
+
 } // namespace kiln
 
 #endif // KILN_PROTO_DESCRIPTOR_H

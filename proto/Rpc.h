@@ -6,6 +6,7 @@
 #include "kiln/v1/kiln.grpc.pb.h"
 
 #include <absl/status/statusor.h>
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include <filesystem>
@@ -20,11 +21,18 @@ inline constexpr int kMaxInlineBytes = 64 << 20;
 /// How often each end checks that the other is alive during a call.
 inline constexpr int kKeepaliveMillis = 20'000;
 
-/// Keeps gRPC from shutting down with its last channel or server. After any
-/// write that has blocked, that would wait up to ten seconds for a poller.
+/// Starts gRPC for the rest of the process's life. Otherwise it stops with its
+/// last channel or server, and waits up to ten seconds for its own threads.
 inline void keepGrpcRunning() {
   static std::once_flag started;
-  std::call_once(started, grpc_init);
+  std::call_once(started, [] {
+    // Debian's Abseil would look for deadlocks at each of gRPC's locks.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+    grpc_init();
+    // The thread pool lives only as long as some channel does.
+    [[maybe_unused]] static grpc_channel *volatile anchor =
+        grpc_lame_client_channel_create("", GRPC_STATUS_UNAVAILABLE, "");
+  });
 }
 
 inline grpc::Status toGrpc(const absl::Status &status) {

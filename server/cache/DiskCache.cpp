@@ -155,6 +155,8 @@ absl::Status DiskCache::write(const std::string &key,
   Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file)
     return systemError("create a file");
+  if (entry.size() > kChunkBytes)
+    reserveSpace(file.get(), entry.size());
   // No fsync: what a power cut tears fails its checksum.
   absl::Status status = entry.payload.writeTo(file.get());
   if (status.ok())

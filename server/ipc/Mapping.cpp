@@ -9,6 +9,7 @@ namespace kiln {
 namespace {
 
 constexpr uint64_t kHugePageBytes = 2 << 20;
+constexpr uint64_t kMaxLeadBytes = 32 << 20;
 constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
 
 } // namespace
@@ -64,14 +65,17 @@ absl::StatusOr<MemoryFile> MemoryFile::create(uint64_t size) {
 }
 
 std::span<char> MemoryFile::claim(uint64_t offset, uint64_t size) {
-  // Shared memory gets no huge pages on a fault under Linux's defaults, but it
-  // does by a collapse, given one page to start from. That is only advice.
   std::span<char> bytes = mapping.bytes();
-  for (;
-       hugeBytes < offset + size && hugeBytes + kHugePageBytes <= bytes.size();
-       hugeBytes += kHugePageBytes) {
-    bytes[hugeBytes] = 0;
-    madvise(&bytes[hugeBytes], kHugePageBytes, MADV_COLLAPSE);
+  if (offset + size > hugeBytes) {
+    // Shared memory gets no huge pages on a fault under Linux's defaults, but
+    // it does by a collapse, given one page to start from. That is only advice.
+    // Each collapse waits for every core, so it runs ahead of the writer.
+    uint64_t start = hugeBytes,
+             end = offset + size + std::min(offset, kMaxLeadBytes);
+    for (; hugeBytes < end && hugeBytes + kHugePageBytes <= bytes.size();
+         hugeBytes += kHugePageBytes)
+      bytes[hugeBytes] = 0;
+    madvise(bytes.data() + start, hugeBytes - start, MADV_COLLAPSE);
   }
   return bytes.subspan(offset, size);
 }

@@ -60,7 +60,7 @@ TEST(Compile, DoesNotRetryAnOutputThatIsFull) {
   job.output = full.get();
   job.policy.set_no_cache(true);
   EXPECT_THAT(server.client().compile(job),
-              Fails(kUnavailable, "No space left"));
+              Fails(kInvalidArgument, "No space left"));
   EXPECT_EQ(server.info().compiles(), 1);
 }
 
