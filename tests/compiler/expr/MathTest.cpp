@@ -4,10 +4,12 @@
 
 #include "compiler/expr/Math.h"
 
+#include "compiler/Compiler.h"
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/fold/Evaluate.h"
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <gtest/gtest.h>
@@ -17,6 +19,10 @@
 #include <numbers>
 #include <random>
 
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 namespace kiln {
 namespace {
 
@@ -24,6 +30,8 @@ using enum MathFunction;
 
 template <typename T>
 using Wider = std::conditional_t<sizeof(T) == 4, double, long double>;
+template <typename T>
+using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
 
 template <typename T> T libm(MathFunction function, T x, T y) {
   using Unary = T (*)(T);
@@ -56,10 +64,14 @@ template <typename T> double ulpsOff(T found, Wider<T> exact) {
     return found == exact ? 0 : INFINITY;
   static const Wider<T> top = std::ldexp(Wider<T>(1), Limits::max_exponent);
   Wider<T> size = std::min(std::abs(exact), top);
-  int exponent = std::clamp(std::ilogb(size) + 1, Limits::min_exponent,
-                            Limits::max_exponent);
-  return std::ldexp(std::abs(std::min<Wider<T>>(std::abs(found), top) - size),
-                    Limits::digits - exponent);
+  T normal = std::clamp<Wider<T>>(size, Limits::min(), Limits::max());
+  T power = std::bit_cast<T>(std::bit_cast<Word<T>>(normal) &
+                             std::bit_cast<Word<T>>(Limits::infinity()));
+  // Narrowing may have rounded up to the next power of two.
+  if (power > size && power > Limits::min())
+    power /= 2;
+  return std::abs(std::min<Wider<T>>(std::abs(found), top) - size) /
+         (Wider<T>(power) * Limits::epsilon());
 }
 
 /// Empty where the table leaves the function to libm.
@@ -123,13 +135,12 @@ constexpr int kBatchBits = 13;
 template <typename T>
 void addPatterns(Arguments<T> &arguments, int bits, uint64_t batch,
                  std::mt19937_64 &random) {
-  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
   int loose = 8 * sizeof(T) - bits;
   for (uint64_t i = batch << kBatchBits; i < (batch + 1) << kBatchBits; ++i) {
     uint64_t noise = random();
-    arguments.add(std::bit_cast<T>(Word(
+    arguments.add(std::bit_cast<T>(Word<T>(
                       i << loose | (noise & ((uint64_t(1) << loose) - 1)))),
-                  std::bit_cast<T>(Word(std::rotl(noise, 32))));
+                  std::bit_cast<T>(Word<T>(std::rotl(noise, 32))));
   }
 }
 
@@ -179,6 +190,66 @@ Implementation<T> folded(MathFunction function, bool fuses) {
   };
 }
 
+class InMemory : public Environment {
+public:
+  std::span<std::byte> allocateArtifact(size_t size) override {
+    artifact.assign(size, std::byte());
+    return artifact;
+  }
+  std::vector<std::byte> artifact;
+};
+
+std::string moduleFor(MathFunction function, Scalar type) {
+  return llvm::formatv(
+      R"(func.func @f(%x: tensor<?x{0}>, %y: tensor<?x{0}>) -> tensor<?x{0}> {{
+        %z = linalg.map ins(%x, %y : tensor<?x{0}>, tensor<?x{0}>)
+            outs(%x : tensor<?x{0}>) (%a: {0}, %b: {0}, %out: {0}) {{
+          %c = math.{1} {2} : {0}
+          linalg.yield %c : {0}
+        }
+        return %z : tensor<?x{0}>
+      })",
+      nameOf(type), function == Pow ? "powf" : nameOf(function),
+      isBinary(function) ? "%a, %b" : "%a");
+}
+
+template <typename T>
+Implementation<T> compiled(MathFunction function, const std::string &cpu) {
+  static Compiler compiler;
+  InMemory memory;
+  CompileResult result =
+      compiler.compile(moduleFor(function, kScalar<T>),
+                       {.cpus = {cpu}, .emit = EmitKind::SharedObject}, memory);
+  EXPECT_EQ(result.outcome, Outcome::Compiled);
+  // The file stays open, since the loader knows a library by its path.
+  int file = memfd_create("math", 0);
+  EXPECT_GT(write(file, memory.artifact.data(), result.artifactSize), 0);
+  void *library =
+      dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW);
+  using Entry = int(void *, const T *, int64_t, const T *, int64_t, T *);
+  auto *entry = reinterpret_cast<Entry *>(dlsym(library, "f"));
+  return [entry](const Arguments<T> &in, T *results) {
+    ASSERT_NE(entry, nullptr);
+    int64_t count = in.x.size();
+    EXPECT_EQ(entry(nullptr, in.x.data(), count, in.y.data(), count, results),
+              0);
+  };
+}
+
+/// One CPU for each way of computing that this machine can run.
+std::vector<std::string> runnableCpus() {
+#ifdef __x86_64__
+  std::vector<std::string> cpus = {"x86-64"};
+  if (__builtin_cpu_supports("x86-64-v3"))
+    cpus.push_back("x86-64-v3");
+  if (__builtin_cpu_supports("x86-64-v4"))
+    cpus.push_back("x86-64-v4");
+  return cpus;
+#else
+  return {"cortex-a53"};
+#endif
+}
+
 template <typename T>
 void sweep(MathFunction function, double bound,
            ArrayRef<Implementation<T>> implementations) {
@@ -217,8 +288,7 @@ void sweep(MathFunction function, double bound,
 
 class MathTest : public testing::TestWithParam<int> {
 protected:
-  template <typename T> void check() {
-    auto function = MathFunction(GetParam());
+  template <typename T> void checkFolded() {
     std::optional<double> bound = documentedBound(function, kScalar<T>);
     ExprPool pool;
     ASSERT_EQ(hasExpansion(callOnBuffers(function, kScalar<T>, pool.var(2))),
@@ -227,10 +297,29 @@ protected:
       sweep<T>(function, *bound,
                {folded<T>(function, false), folded<T>(function, true)});
   }
+
+  template <typename T> void checkCompiled() {
+    std::optional<double> bound = documentedBound(function, kScalar<T>);
+    if (!bound)
+      return;
+    std::vector<Implementation<T>> kernels;
+    for (const std::string &cpu : runnableCpus())
+      kernels.push_back(compiled<T>(function, cpu));
+    sweep<T>(function, *bound, kernels);
+  }
+
+  MathFunction function = MathFunction(GetParam());
 };
 
-TEST_P(MathTest, F32) { check<float>(); }
-TEST_P(MathTest, F64) { check<double>(); }
+TEST_P(MathTest, Folded) {
+  checkFolded<float>();
+  checkFolded<double>();
+}
+
+TEST_P(MathTest, Compiled) {
+  checkCompiled<float>();
+  checkCompiled<double>();
+}
 
 INSTANTIATE_TEST_SUITE_P(Each, MathTest, testing::Range(0, int(Tanh) + 1),
                          [](const auto &info) {
