@@ -85,6 +85,8 @@ int OutputFile::rewindableDescriptor() const {
 }
 
 absl::Status OutputFile::write(std::string_view bytes) {
+  if (!temporary.empty())
+    reserveSpace(file.get(), lseek(file.get(), 0, SEEK_CUR) + bytes.size());
   return writeAll(file.get(), bytes).ok() ? absl::OkStatus()
                                           : fileFailure("write", name);
 }
