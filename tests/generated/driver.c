@@ -75,7 +75,8 @@ static Call callOf(void *library, const char *name, const char *suffix) {
 
 static void protect(char *start, size_t bytes, int access) {
   size_t skew = (uintptr_t)start % getpagesize();
-  require(!mprotect(start - skew, bytes + skew, access), "mprotect failed");
+  require(!bytes || !mprotect(start - skew, bytes + skew, access),
+          "mprotect failed");
 }
 
 static char *guarded(size_t bytes, int guardFollows) {
