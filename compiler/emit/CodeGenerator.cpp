@@ -1,6 +1,7 @@
 #include "compiler/emit/CodeGenerator.h"
 
 #include "compiler/emit/MeasureFrames.h"
+#include "compiler/emit/StepAddresses.h"
 #include "compiler/emit/Targets.h"
 
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -40,6 +41,10 @@ constexpr llvm::StringLiteral kIdlePasses[] = {
     // Matrix tiles.
     "x86-lower-amx-intrinsics", "x86-lower-amx-type", "tilepreconfig",
     "x86-tile-config", "x86-lower-tile-copy",
+    // Strength reduction, which the clean-up has done.
+    "canon-freeze", "loop-reduce",
+    // Scheduling for the second time, which out-of-order cores do not need.
+    "post-RA-sched",
     // Optimizations of what kiln does not emit.
     "mergeicmps", "expand-memcmp", "replace-with-veclib", "consthoist",
     "complex-deinterleaving", "interleaved-load-combine", "global-merge",
@@ -96,9 +101,10 @@ std::string passesOf(Cleanup cleanup) {
   const std::string start =
       "always-inline,function(sroa,early-cse," + simplify + ",";
   if (cleanup == Cleanup::Full)
-    return start + "loop-mssa(licm))";
+    return start + "loop-mssa(licm),loop(loop-reduce))";
   return start + "loop-mssa(licm,loop-rotate,licm),loop(loop-idiom,indvars," +
-         "loop-deletion),loop-vectorize," + simplify + ",loop-mssa(licm))";
+         "loop-deletion),loop-vectorize," + simplify +
+         ",loop-mssa(licm),loop(loop-reduce))";
 }
 
 void addBackEnd(llvm::legacy::PassManager &manager,
@@ -206,8 +212,11 @@ CodeGenerator::build(const CodePiece &piece, const std::string &name,
 }
 
 void CodeGenerator::cleanUp(llvm::Module &module, Cleanup cleanup) const {
-  if (cleanup == Cleanup::Light)
+  if (cleanup == Cleanup::Light) {
+    for (llvm::Function &function : module.getFunctionDefs())
+      stepAddresses(function, target.architecture == Architecture::X86);
     return;
+  }
   // The C interface spares kiln's build the pass builder's vast header.
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   llvm::cantFail(llvm::unwrap(LLVMRunPasses(

@@ -130,6 +130,61 @@ TEST(KernelCache, ReplacesDamagedEntries) {
   }
 }
 
+TEST(StepAddresses, KeepsEveryKindOfAddress) {
+  Emitted emitted = EmitHarness().emit({.code = {kernel("streams", R"(
+    define void @self(ptr %in, ptr %out, i64 %row, i64 %count) {
+    entry:
+      br label %loop
+    loop:
+      %i = phi i64 [0, %entry], [%next, %loop]
+      %start = urem i64 %row, 5
+      %fixed = getelementptr i32, ptr %in, i64 %start
+      %forward = getelementptr i32, ptr %fixed, i64 %i
+      %ahead = getelementptr i8, ptr %forward, i64 12
+      %minus = mul i64 %i, -2
+      %down = add i64 %minus, 90
+      %backward = getelementptr i32, ptr %in, i64 %down
+      %isOdd = trunc i64 %row to i1
+      %either = select i1 %isOdd, ptr %fixed, ptr %in
+      %chosen = getelementptr i32, ptr %either, i64 %i
+      %a = load i32, ptr %fixed
+      %b = load i32, ptr %ahead
+      %c = load i32, ptr %backward
+      %d = load i32, ptr %chosen
+      %place = zext i32 %d to i64
+      %gathered = getelementptr i32, ptr %in, i64 %place
+      %e = load i32, ptr %gathered
+      %ab = mul i32 %a, %b
+      %abc = add i32 %ab, %c
+      %sum = sub i32 %abc, %e
+      %result = getelementptr i32, ptr %out, i64 %i
+      store i32 %sum, ptr %result
+      %next = add i64 %i, 1
+      %more = icmp ne i64 %next, %count
+      br i1 %more, label %loop, label %done
+    done:
+      ret void
+    })"),
+                                                 host(R"(
+    declare void @streams(ptr, ptr, i64, i64)
+    define ptr @entry() {
+      ret ptr @streams
+    })")}});
+  using Streams = void(const int32_t *, int32_t *, int64_t, int64_t);
+  Streams *streams = emitted.load<Streams *()>("entry")();
+  std::array<int32_t, 100> in;
+  for (int32_t i = 0; i < 100; ++i)
+    in[i] = i * 37 % 100;
+  for (auto [row, count] : {std::pair(7, 40), {8, 9}, {3, 1}}) {
+    std::array<int32_t, 50> out{}, expected{};
+    streams(in.data(), out.data(), row, count);
+    for (int start = row % 5, i = 0; i < count; ++i)
+      expected[i] = in[start] * in[start + i + 3] + in[90 - 2 * i] -
+                    in[in[row % 2 * start + i]];
+    EXPECT_EQ(out, expected);
+  }
+}
+
 int countFrames() {
   void *frames[64];
   return backtrace(frames, 64);

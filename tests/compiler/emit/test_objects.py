@@ -193,6 +193,7 @@ def test_listings_are_valid_input_for_llvm(build, cpus):
     ("flags", "present", "absent"),
     [
         ("--stop-after import", "linalg.", "kiln.launch"),
+        ("--stop-after graph", "kiln.launch", "linalg.matmul"),
         ("--stop-after host", "memref<", "tensor<"),
         ("--emit mlir", "// kernel ", "tensor.empty"),
     ],
