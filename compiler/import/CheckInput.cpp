@@ -29,6 +29,8 @@ LogicalResult checkDialect(StringRef dialect, Location location) {
 StringRef objectionTo(StringRef name) {
   if (name == "vector.print")
     return "an object has no runtime to print with; return the value instead";
+  if (name.contains(".dma_"))
+    return "use 'memref.copy'";
   if (name == "vector.vscale")
     return "give each vector a fixed length";
   if (name == "func.call_indirect" || name == "func.constant")

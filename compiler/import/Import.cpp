@@ -16,6 +16,7 @@ void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
   pm.addPass(createDecomposePass());
   pm.addPass(createLowerScalarsPass());
   pm.addPass(createInlineCallsPass());
+  pm.addPass(createGuardGathersPass());
   pm.addPass(createDetensorizePass());
   pm.addPass(createSimplifyPass());
 }

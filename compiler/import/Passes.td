@@ -69,6 +69,15 @@ def LowerScalarsPass : Pass<"kiln-lower-scalars", "::mlir::ModuleOp"> {
   }];
 }
 
+def GuardGathersPass : Pass<"kiln-guard-gathers", "::mlir::ModuleOp"> {
+  let summary = "Makes a gather give zero outside its tensor";
+  let description = [{
+    Guards each `tensor.extract` in a linalg body, in those indices that depend on
+    a tensor's elements. Front ends read past the edge and then discard the value,
+    so failing the call would be wrong. Leaves alone indices made from positions.
+  }];
+}
+
 def InlineCallsPass : Pass<"kiln-inline-calls", "::mlir::ModuleOp"> {
   let summary = "Inlines calls into the public functions";
   let description = [{
