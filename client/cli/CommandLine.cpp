@@ -13,6 +13,8 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
 
+#include <set>
+
 namespace kiln::cli {
 namespace {
 
@@ -131,6 +133,11 @@ public:
   Arguments &arguments;
 };
 
+/// A build's unset variable must not stand for the default.
+std::string refuseEmpty(const std::string &text) {
+  return text.find_first_not_of(", ") == text.npos ? "the value is empty" : "";
+}
+
 void addServerFlags(Flags &flags) {
   Arguments &to = flags.arguments;
   flags.group("Server");
@@ -187,9 +194,11 @@ void addRequestFlags(Flags &flags) {
 void addCodeFlags(Flags &flags) {
   v1::CompileOptions &to = flags.arguments.options;
   flags.group("Code");
-  flags.commaList(
-      "--cpu", "NAME,...", [&](std::string cpu) { to.add_cpus(cpu); },
-      "From 'kiln targets'; several choose at run time; default: native");
+  flags
+      .commaList(
+          "--cpu", "NAME,...", [&](std::string cpu) { to.add_cpus(cpu); },
+          "From 'kiln targets'; several choose at run time; default: native")
+      ->check(refuseEmpty);
   flags.commaList(
       "--features", "+A,-B", [&](std::string name) { to.add_features(name); },
       "Add or remove CPU features");
@@ -244,8 +253,10 @@ void addCompileFlags(Flags &flags) {
       ->expected(1, -1)
       ->allow_extra_args();
   CLI::Option *output =
-      flags.text("-o", "DIR/X.o", to.output,
-                 "Also writes DIR/X.h; default: STEM.o, or stdout for text");
+      flags
+          .text("-o", "DIR/X.o", to.output,
+                "Also writes DIR/X.h; default: STEM.o, or stdout for text")
+          ->check(refuseEmpty);
   flags
       .text("--output-dir", "DIR", to.outputDirectory,
             "Write each module's STEM.o and STEM.h here")
@@ -408,6 +419,11 @@ absl::StatusOr<Request> parseCommandLine(std::span<char *const> given,
   absl::StatusOr<Words> words = expandResponseFiles(given);
   if (!words.ok())
     return words.status();
+  if (!words->empty() &&
+      std::set<std::string>{"help", "-h", "--help"}.contains(words->front())) {
+    words->erase(words->begin());
+    words->push_back("--help");
+  }
   if (const char *token = std::getenv("KILN_TOKEN"))
     arguments.client.token = token;
 

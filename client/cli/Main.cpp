@@ -2,6 +2,7 @@
 #include "client/cli/io/ExitCode.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <unistd.h>
 
 using namespace kiln::cli;
@@ -12,7 +13,15 @@ using namespace kiln::cli;
   _exit(static_cast<int>(exitCodeOf(status)));
 }
 
+/// Or an output could get the number of one, and messages would land in it.
+static void fillClosedStandardStreams() {
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(stream, F_GETFD) < 0)
+      open("/dev/null", O_RDONLY);
+}
+
 int main(int count, char **words) {
+  fillClosedStandardStreams();
   std::signal(SIGPIPE, SIG_IGN);
   Arguments arguments;
   absl::StatusOr<Request> request =

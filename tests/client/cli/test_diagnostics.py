@@ -1,6 +1,7 @@
 """Messages and exit codes for bad programs and bad usage."""
 
 import json
+import shlex
 
 import pytest
 from modules import DOUBLE, SYNTAX_ERROR, VERIFIER_ERROR, norm_and_matmul
@@ -81,6 +82,8 @@ def test_json(kiln):
         ("compile a.mlir --emit exe", "expected obj|so|asm|llvm|mlir, found 'exe'"),
         ("compile a.mlir --stack-limit -1", "--stack-limit"),
         ("compile a.mlir --stack-limit lots", "--stack-limit"),
+        ("compile a.mlir --cpu ''", "--cpu: the value is empty"),
+        ("compile a.mlir -o ''", "-o: the value is empty"),
         ("compile a.mlir --cpu hasswell", "haswell"),
         ("compile a.mlir --features +avx22", "avx2"),
         ("compile a.mlir --prefix a-b", "a-b"),
@@ -90,7 +93,7 @@ def test_json(kiln):
 )
 def test_wrong_usage(kiln, words, message):
     kiln.write("a.mlir", DOUBLE)
-    text = kiln(*words.split(), code=2).stderr
+    text = kiln(*shlex.split(words), code=2).stderr
     assert text.startswith("kiln: error: ") and message in text
     assert kiln.files() == {"a.mlir"}
 

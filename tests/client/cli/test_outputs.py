@@ -84,6 +84,11 @@ def test_redirected_output_is_appended_to(kiln, expected):
     assert kiln.read("log") == b"before\n" + expected
 
 
+def test_messages_for_a_closed_stream_go_nowhere(kiln, expected):
+    kiln.run("sh", "-c", "kiln compile a.mlir --time-report <&- >&- 2>&-")
+    assert kiln.read("a.o") == expected
+
+
 def test_a_link_stays_a_link(kiln, expected):
     kiln.write("real/a.o", "old")
     (kiln.folder / "a.o").symlink_to("real/a.o")

@@ -15,6 +15,7 @@ def test_the_manual_has_every_command_and_flag(kiln):
     assert "compile" in commands and "Examples:" in overview
     for command in commands:
         assert f"kiln {command}" in manual
+        assert kiln("help", command).stdout == kiln(command, "--help").stdout
         for flag in set(re.findall(r"--[a-z-]+", kiln(command, "--help").stdout)):
             assert re.search(f"{flag}(?![a-z-])", manual), flag
 
