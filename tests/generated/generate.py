@@ -29,6 +29,7 @@ ANYWHERE = {
     movement.gather: 1,
     movement.forget_extent: 1,
     products.matmul: 2,
+    products.gram: 0.5,
     products.einsum: 2,
     products.convolution: 1,
     products.pooling: 0.5,
@@ -36,10 +37,16 @@ ANYWHERE = {
 SEQUENCES = ANYWHERE | {
     products.matmul: 20,
     products.attention: 5,
+    products.fork_and_join: 5,
     loops.softmax: 3,
     loops.layer_norm: 4,
 }
-IMAGES = ANYWHERE | {products.convolution: 40, products.pooling: 9, loops.batch_norm: 10}
+IMAGES = ANYWHERE | {
+    products.convolution: 40,
+    products.pooling: 9,
+    products.fork_and_join: 12,
+    loops.batch_norm: 10,
+}
 
 # Past this share of noise, a wrong answer could pass for a right one.
 MOST_NOISE = 0.01
@@ -55,6 +62,9 @@ def first_dims(builder, steps):
         dims += [builder.dim(side, side // 5) for _ in range(rank)]
         dims.insert(len(dims) if builder.channels_last else 1, channels)
         return dims
+    if steps is SEQUENCES and builder.most_work > 1e6 and builder.chance(0.4):
+        # Deep enough that a product's operands outgrow the caches.
+        return [builder.dim(33), builder.dim(4099, 769)]
     dims = []
     rank = (
         builder.pick(2, 2, 2, 3, 3, 1)
@@ -80,7 +90,9 @@ def generate(seed, steps=None):
     builder = Builder(seed)
     steps = steps or builder.pick(ANYWHERE, SEQUENCES, IMAGES)
     element = builder.pick(*["f32"] * 20, *FLOATS, *FLOATS[4:], *INTEGERS, "i8", "i8", "i1")
-    chain = [builder.argument(first_dims(builder, steps), element)]
+    # What starts from a constant is computed at compile time.
+    start = builder.weights if builder.chance(0.1) else builder.argument
+    chain = [start(first_dims(builder, steps), element)]
     length = builder.pick(2, 3, 4, 5, 6, 8)
     for step in builder.random.choices(list(steps), list(steps.values()), k=4 * length):
         if len(chain) > length or not has_room(builder):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from body import generic
 from loops import similar
-from program import Dim, Value, count_of, listed
+from program import Dim, Value, count_of, listed, types_of
 
 
 def joined(a, b):
@@ -66,13 +66,17 @@ def concat(builder, x):
         parts.append(
             similar(builder, x) if builder.chance(0.5) else builder.weights(dims, x.element)
         )
-    like, total = x, x.dims[axis]
+    return concatenated(builder, builder.shuffled(parts), axis)
+
+
+def concatenated(builder, parts, axis):
+    like, dims = parts[0], list(parts[0].dims)
     for part in parts[1:]:
-        like, total = joined(like, part), builder.extent("addi", total, part.dims[axis])
-    parts = builder.shuffled(parts)
-    names, types = listed(v.name for v in parts), listed(v.type for v in parts)
-    text = f"tensor.concat dim({axis}) {names} : ({types}) -> $type"
-    return builder.tensor(text, like, [*x.dims[:axis], total, *x.dims[axis + 1 :]])
+        like, dims[axis] = joined(like, part), builder.extent("addi", dims[axis], part.dims[axis])
+    text = (
+        f"tensor.concat dim({axis}) {listed(v.name for v in parts)} : ({types_of(parts)}) -> $type"
+    )
+    return builder.tensor(text, like, dims)
 
 
 def window_in(builder, x):
@@ -170,12 +174,16 @@ def gather(builder, x):
     loops = list(range(x.rank))
     over = builder.pick([axis], [axis], loops)
     choices = builder.weights([dims[loop] for loop in over], builder.pick("i32", "i64"))
-    extent = builder.index(x.dims[axis])
+    extent = Value(builder.index(x.dims[axis]), "index")
 
     def compute(body, choice):
         at = [body.index(loop).name for loop in loops]
         wide = body.cast("index_cast", choice, "index")
-        at[axis] = body.binary("remui", wide, Value(extent, "index")).name
+        position = body.binary("remui", wide, extent)
+        if builder.chance(0.4):
+            inside = body.compare("slt", position, extent)
+            body.lines.append(f'cf.assert {inside.name}, "index is too large"')
+        at[axis] = position.name
         return [
             body.emit(f"tensor.extract {x.name}[{listed(at)}] : {x.type}", replace(x, dims=None))
         ]

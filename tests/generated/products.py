@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from body import generic, pointwise, summed
-from loops import converted, full_precision, softmax
-from movement import broadcast_to, factor_of, padded, split, transposed
+from loops import converted, full_precision, shape_key, softmax
+from movement import broadcast_to, concatenated, factor_of, padded, split, transposed
 from program import Dim, Value, count_of, is_float
 
 # Each operation's layouts: input, filter, output. `d`, `h` and `w` are spatial, and are the
@@ -66,11 +66,25 @@ def product_of(a, b, init, depth, slack=1):
     return Value("", init.element, None, size, noise).rounded(slack * (1 + root))
 
 
-def factor_for(builder, x, dims, depth):
+def weights_for(builder, x, dims, depth):
+    """To multiply `x` by. Some are stored narrow, with a scale along one axis."""
     size = 1 / math.sqrt(max(depth, 1))
-    if len(dims) < 2 or builder.chance(0.6):
+    if x.element != "f32" or builder.chance(0.85):
         return builder.weights(dims, x.element, size)
-    swapped = builder.weights([*dims[:-2], dims[-1], dims[-2]], x.element, size)
+    stored = converted(
+        builder, builder.weights(dims, builder.pick("i8", "f16", "bf16"), size), "f32"
+    )
+    if stored.size == size:
+        return stored
+    axis = builder.random.randrange(len(dims))
+    scales = builder.weights([dims[axis]], "f32", size)
+    return pointwise(builder, lambda b, a, s: b.binary("mulf", a, s), stored, (scales, [axis]))
+
+
+def factor_for(builder, x, dims, depth):
+    if len(dims) < 2 or builder.chance(0.6):
+        return weights_for(builder, x, dims, depth)
+    swapped = weights_for(builder, x, [*dims[:-2], dims[-1], dims[-2]], depth)
     return transposed(builder, swapped, [*range(len(dims) - 2), len(dims) - 1, len(dims) - 2])
 
 
@@ -78,13 +92,13 @@ def zero_points(builder):
     return [builder.scalar("i32", builder.pick(0, -128, 3, 127)) for _ in range(2)]
 
 
-def matmul(builder, x):
+def matmul(builder, x, columns=None):
     if not 0 < x.rank < 4:
         return None
     x, element = as_factor(builder, x)
     *rows, depth = x.dims
     most = min(builder.room(rows, depth.size), 8 * builder.room([*rows[:-1], depth]))
-    columns = builder.dim(most, may_vary=builder.chance(0.4))
+    columns = columns or builder.dim(most, may_vary=builder.chance(0.4))
     shapes = [(["vecmat", "matmul", "batch_matmul"], [columns])] * 9
     shapes.append((["dot", "matvec", "batch_matvec"], []))
     ops, added = builder.pick(*shapes)
@@ -99,6 +113,17 @@ def matmul(builder, x):
         op += " {cast = #linalg.type_fn<cast_unsigned>}"
     init = accumulator(builder, dims, element, -1)
     return builder.named(op, ins, init, product_of(x, y, init, depth.size))
+
+
+def gram(builder, x):
+    """`x` times its own transpose."""
+    if x.rank != 2 or builder.room([x.dims[0]] * 2, x.dims[1].size) < 2:
+        return None
+    x, element = as_factor(builder, x)
+    init = accumulator(builder, [x.dims[0]] * 2, element, -1)
+    # On the diagonal, no signs cancel.
+    like = product_of(x, x, init, x.dims[1].size ** 1.5)
+    return builder.named("matmul", [x, transposed(builder, x, [1, 0])], init, like)
 
 
 def einsum(builder, x):
@@ -139,10 +164,12 @@ def einsum(builder, x):
     return generic(builder, len(dims), [(x, left), (y, right)], [(init, out)], compute, reduced)[0]
 
 
-def slide(builder, x, layout, border):
+def slide(builder, x, layout, border, keeps_shape=False):
     """Pads `x` and picks a window. Returns it, the window, the positions, and the attributes."""
     axes = [axis for axis, letter in enumerate(layout) if letter in "dhw"]
     common = builder.pick((3, 1, 1, 1), (3, 1, 1, 1), (1, 1, 1, 0), (3, 2, 1, 1), None, None, None)
+    if keeps_shape:
+        common = builder.pick((3, 1, 1, 1), (3, 1, 1, 1), (1, 1, 1, 0), (5, 1, 1, 2), (3, 1, 2, 2))
     low, high = [0] * x.rank, [0] * x.rank
     windows = []
     for axis in axes:
@@ -153,7 +180,7 @@ def slide(builder, x, layout, border):
             builder.pick(0, 0, 1, 2, 3),
         )
         span = (size - 1) * dilation + 1
-        high[axis] = builder.pick(*[low[axis]] * 4, 0, 1)
+        high[axis] = low[axis] if keeps_shape or builder.chance(0.7) else builder.pick(0, 1)
         high[axis] = max(high[axis], span - low[axis] - x.dims[axis].size)
         windows.append((size, stride, dilation, span))
     if any(low + high):
@@ -181,8 +208,8 @@ def suits(builder, layout, rank):
     )
 
 
-def convolution(builder, x):
-    if x.rank == 4 and builder.chance(0.1):
+def convolution(builder, x, keeps_shape=False):
+    if x.rank == 4 and not keeps_shape and builder.chance(0.1):
         axis = 3 if builder.channels_last else 1
         x = split(builder, x, axis, factor_of(builder, x.dims[axis]), True)
     ops = [op for op, layouts in CONVOLUTIONS.items() if suits(builder, layouts[0], x.rank)]
@@ -191,7 +218,9 @@ def convolution(builder, x):
     op = builder.pick(*ops, *(op for op in ops if op in QUANTIZED[:2]))
     layout, filter_layout, out_layout = CONVOLUTIONS[op]
     x, element = as_factor(builder, x)
-    x, window, positions, attributes = slide(builder, x, layout, builder.pick(*[0] * 9, 1))
+    x, window, positions, attributes = slide(
+        builder, x, layout, builder.pick(*[0] * 9, 1), keeps_shape
+    )
     dims = dict(zip(layout, x.dims, strict=True))
     depth = count_of(window.values()) * (1 if "c" in out_layout else dims["c"].size)
     known = [(dims | positions)[letter] for letter in out_layout if letter != "f"]
@@ -199,9 +228,9 @@ def convolution(builder, x):
         return None
     most = 3 if "c" in out_layout else min(builder.room(known, depth), 100_000 // max(depth, 1))
     dims["f"] = builder.dim(most, most // 8, may_vary=builder.chance(0.2))
-    y = builder.weights(
-        [(dims | window)[c] for c in filter_layout], x.element, 1 / math.sqrt(max(depth, 1))
-    )
+    if keeps_shape and "c" not in out_layout and dims["c"].size <= 2 * most:
+        dims["f"] = dims["c"]
+    y = weights_for(builder, x, [(dims | window)[c] for c in filter_layout], depth)
     channel = out_layout.index("f" if "f" in out_layout else "c")
     init = accumulator(builder, [(dims | positions)[c] for c in out_layout], element, channel)
     ins = [x, y]
@@ -211,7 +240,7 @@ def convolution(builder, x):
     return builder.named(f"{op} {attributes}", ins, init, product_of(x, y, init, depth, slack=4))
 
 
-def pooling(builder, x):
+def pooling(builder, x, keeps_shape=False):
     layouts = [layout for layout in POOLING if suits(builder, layout, x.rank)]
     if not layouts or x.element == "i1":
         return None
@@ -222,7 +251,7 @@ def pooling(builder, x):
         neutral *= math.inf
     border = builder.pick(neutral, 0) if builder.has_specials or not is_float(x.element) else 0
     x, window, positions, attributes = slide(
-        builder, x, layout, builder.pick(border, neutral) if kind == "max" else border
+        builder, x, layout, builder.pick(border, neutral) if kind == "max" else border, keeps_shape
     )
     dims = [(dict(zip(layout, x.dims, strict=True)) | positions)[letter] for letter in layout]
     if count_of(dims) * count_of(window.values()) > builder.most_work:
@@ -283,3 +312,27 @@ def attention(builder, x):
     # The shares sum to 1.
     root = math.sqrt(max(keys.size, 1))
     return product(replace(shares, size=1 / root, noise=shares.noise / root), values)
+
+
+def branch(builder, x):
+    """Something that mostly has the shape of `x`, or differs from it in channels."""
+    if x.rank > 3:
+        return builder.pick(convolution, convolution, pooling)(builder, x, keeps_shape=True)
+    if x.rank and builder.room(x.dims, x.dims[-1].size) > 1 and x.dims[-1].size < 400:
+        return matmul(builder, x, x.dims[-1])
+    return None
+
+
+def fork_and_join(builder, x):
+    """A residual block, a gate, or branches that are concatenated."""
+    a, b = branch(builder, x), builder.pick(lambda *_: x, branch)(builder, x)
+    if a and builder.chance(0.5):
+        a = pointwise(builder, lambda body, v: body.mix([v]), a)
+        a = builder.pick(lambda *_: a, branch)(builder, a)
+    if not a or not b or (a.rank, a.element) != (b.rank, b.element):
+        return None
+    pairs = zip(shape_key(a.dims), shape_key(b.dims), strict=True)
+    differing = [axis for axis, (one, other) in enumerate(pairs) if one != other]
+    if differing:
+        return concatenated(builder, [a, b], differing[0]) if len(differing) == 1 else None
+    return pointwise(builder, lambda body, *xs: body.mix(xs), a, b)

@@ -136,12 +136,12 @@ class Program:
         self.steps = dict(reversed(kept.items()))
         self.inputs = [self.values[name] for name in self.data if name in live]
 
-    def text(self):
+    def text(self, attributes=""):
         types = types_of(self.results)
         parameters = listed(f"{value.name}: {value.type}" for value in self.inputs)
         body = [*self.steps.values(), f"return {all_typed(self.results)}"]
         lines = "\n".join(body).replace("\n", "\n  ")
-        return f"func.func @{self.name}({parameters}) -> ({types}) {{\n  {lines}\n}}\n"
+        return f"func.func @{self.name}({parameters}) -> ({types}){attributes} {{\n  {lines}\n}}\n"
 
 
 class Builder:
@@ -173,7 +173,7 @@ class Builder:
     def dim(self, most=300, least=1, may_vary=True):
         """Favours 1, primes, and the neighbours of vector and tile sizes."""
         sizes = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 24, 31, 32, 33, 48, 61, 64, 65]
-        sizes += [96, 127, 128, 130, 192, 256, 257, 300, 512, 769, 1031, 2048, 4099]
+        sizes += [96, 127, 128, 130, 192, 256, 257, 300, 512, 769, 1031, 2048, 4099, 70001]
         sizes = [size for size in sizes if least <= size <= most] or [least]
         size = max(self.random.choices(sizes, k=1 + (self.most_work > 1e6)))
         dynamic = may_vary and self.chance(self.dynamic_share)
@@ -264,7 +264,7 @@ class Builder:
             return self.argument(dims, element, size)
         count = 1 if self.chance(0.04) else count_of(dims)
         numbers = self.sample(element, count, size)
-        if element == "f32" and self.chance(0.1):
+        if element == "f32" and self.chance(0.1 if count < 30_000 else 0.5):
             numbers = decode("bf16", encode("bf16", numbers))
         text = f'arith.constant dense<"0x{encode(element, numbers).hex()}"> : $type'
         return self.tensor(text, Value("", element, tuple(dims), size))

@@ -20,6 +20,8 @@ PASSES = [
     "convert-to-llvm",
     "reconcile-unrealized-casts",
 ]
+# Spares the JIT a third of its time, which is more than the loops take.
+UNOPTIMIZED = ' attributes {passthrough = ["noinline", "optnone"]}'
 DECLARATIONS = """
 func.func private @read(i32, index, index) -> index
 func.func private @write(i32, index, index) -> index
@@ -62,7 +64,9 @@ def caller_of(program):
             f"{store} %y#{i} in writable %out{i} : ({value.type}, {kind}) -> ()",
             *move,
         ]
-    return f"func.func @call_{program.name}() {{\n" + "\n".join(lines) + "\nreturn\n}\n"
+    return (
+        f"func.func @call_{program.name}(){UNOPTIMIZED} {{\n" + "\n".join(lines) + "\nreturn\n}\n"
+    )
 
 
 def read_results(program, stream):
@@ -72,7 +76,7 @@ def read_results(program, stream):
 def run(programs, folder):
     """Returns each program's results."""
     calls = "".join(f"func.call @call_{program.name}() : () -> ()\n" for program in programs)
-    module = DECLARATIONS + "".join(program.text() + caller_of(program) for program in programs)
+    module = DECLARATIONS + "".join(p.text(UNOPTIMIZED) + caller_of(p) for p in programs)
     (folder / "reference.mlir").write_text(f"{module}func.func @main() {{\n{calls}return\n}}\n")
     inputs = b"".join(p.data[value.name] for p in programs for value in p.inputs)
     (folder / "inputs").write_bytes(inputs)
