@@ -116,6 +116,22 @@ void saturateShift(ImplicitLocOpBuilder &b, Operation *shift) {
   result.replaceAllUsesExcept(choice, choice);
 }
 
+/// LLVM has every other atomic update.
+bool isProduct(memref::AtomicRMWOp op) {
+  return op.getKind() == arith::AtomicRMWKind::mulf ||
+         op.getKind() == arith::AtomicRMWKind::muli;
+}
+
+Value lowerAtomic(ImplicitLocOpBuilder &b, memref::AtomicRMWOp op) {
+  auto loop =
+      memref::GenericAtomicRMWOp::create(b, op.getMemref(), op.getIndices());
+  b.setInsertionPointToStart(loop.getBody());
+  memref::AtomicYieldOp::create(
+      b, arith::getReductionOp(op.getKind(), b, b.getLoc(),
+                               loop.getCurrentValue(), op.getValue()));
+  return loop;
+}
+
 void lower(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
   auto replace = [&](ArrayRef<Value> results) {
@@ -136,6 +152,9 @@ void lower(Operation *op) {
   } else if (auto both = dyn_cast<math::SincosOp>(op)) {
     replace({math::SinOp::create(b, both.getOperand()),
              math::CosOp::create(b, both.getOperand())});
+  } else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
+             atomic && isProduct(atomic)) {
+    replace(lowerAtomic(b, atomic));
   } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
     saturateShift(b, op);
   }

@@ -64,8 +64,9 @@ def LowerScalarsPass : Pass<"kiln-lower-scalars", "::mlir::ModuleOp"> {
   let summary = "Rewrites scalar ops in terms of a small set";
   let description = [{
     Expects signless integers. Replaces the `index` dialect, all of `complex` but
-    `create`, `re`, `im` and `constant`, and `math`'s class tests, `clampf` and
-    `sincos`. Makes an `arith` shift by the width or more shift all bits out.
+    `create`, `re`, `im` and `constant`, `math`'s class tests, `clampf` and
+    `sincos`, and atomic products. Makes an `arith` shift by the width or more shift
+    all bits out.
   }];
 }
 

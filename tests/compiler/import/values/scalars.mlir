@@ -30,3 +30,14 @@ func.func @classes(%x: tensor<6xf32>) -> (tensor<6xi1>, tensor<6xi1>, tensor<6xf
   %2 = math.clampf %x to [%low, %high] : tensor<6xf32>
   return %0, %1, %2 : tensor<6xi1>, tensor<6xi1>, tensor<6xf32>
 }
+
+// RUN: %{run} atomics --input f32=3 --input i32=5 --expect f32=5 --expect f32=9 --expect i32=25
+func.func @atomics(%x: memref<f32>, %n: memref<i32>) -> f32 {
+  %real = memref.load %x[] : memref<f32>
+  %count = memref.load %n[] : memref<i32>
+  %0 = memref.atomic_rmw mulf %real, %x[] : (f32, memref<f32>) -> f32
+  %1 = memref.atomic_rmw muli %count, %n[] : (i32, memref<i32>) -> i32
+  %2 = memref.atomic_rmw maximumf %0, %x[] : (f32, memref<f32>) -> f32
+  %old = arith.sitofp %1 : i32 to f32
+  return %old : f32
+}
