@@ -20,29 +20,34 @@ using Decoded = uint8_t __attribute__((vector_size(kBlock / 2)));
 /// The hardware's own prefetcher stops at each page's end.
 constexpr size_t kPrefetchDistance = 4096;
 
-/// Sets each byte of `mask` to all ones if that of `block` is a hex digit.
-[[gnu::always_inline]] inline void markDigits(const Characters &block,
-                                              Characters &mask) {
-  mask = Characters((block - '0' < 10) | ((block | 0x20) - 'a' < 6));
+/// Reads a block of `text`. The value of each hex digit is below 16, and that
+/// of any other character is not.
+[[gnu::always_inline]] inline void readNibbles(const char *text,
+                                               Characters &nibbles) {
+  Characters block, none = {};
+  std::memcpy(&block, text, sizeof block);
+  __builtin_prefetch(text + kPrefetchDistance);
+  // With '9' at 255, what follows it wraps around and stays above 15 at the
+  // end.
+  Characters decimal =
+      __builtin_elementwise_sub_sat(block + uint8_t(255 - '9'), none + 6) + 16;
+  Characters letter =
+      __builtin_elementwise_add_sat((block | 0x20) - 'a', none + 10);
+  nibbles = __builtin_elementwise_min(decimal, letter);
 }
 
 /// Returns whether all that it read were hex digits.
 bool decodeHex(const char *digits, std::span<std::byte> into) {
-  Characters areDigits = ~Characters{};
+  Characters nibbles, seen = {};
   size_t done = 0;
   for (; done + sizeof(Decoded) <= into.size(); done += sizeof(Decoded)) {
-    Characters block, mask;
-    std::memcpy(&block, digits + 2 * done, sizeof block);
-    __builtin_prefetch(digits + 2 * done + kPrefetchDistance);
-    markDigits(block, mask);
-    areDigits &= mask;
-    // Letters have bit 6 set, and their low four bits are nine too few.
-    auto pairs = DigitPairs(block);
-    DigitPairs nibbles = (pairs & 0x0f0f) + ((pairs >> 6) & 0x0101) * 9;
-    auto bytes = __builtin_convertvector((nibbles * 0x1001) >> 8, Decoded);
+    readNibbles(digits + 2 * done, nibbles);
+    seen |= nibbles;
+    auto bytes =
+        __builtin_convertvector((DigitPairs(nibbles) * 0x1001) >> 8, Decoded);
     std::memcpy(&into[done], &bytes, sizeof bytes);
   }
-  bool isValid = __builtin_reduce_and(areDigits);
+  bool isValid = __builtin_reduce_or(seen) < 16;
   for (; done < into.size(); ++done) {
     uint8_t byte = 0;
     isValid &= llvm::tryGetHexFromNibbles(digits[2 * done],
@@ -65,12 +70,9 @@ void repeat(std::string_view element, uint64_t offset,
 
 size_t countHexDigits(std::string_view text) {
   size_t count = 0;
-  for (; count + kBlock <= text.size(); count += kBlock) {
-    Characters block, mask;
-    std::memcpy(&block, &text[count], sizeof block);
-    __builtin_prefetch(&text[count] + kPrefetchDistance);
-    markDigits(block, mask);
-    if (!__builtin_reduce_and(mask))
+  for (Characters nibbles; count + kBlock <= text.size(); count += kBlock) {
+    readNibbles(&text[count], nibbles);
+    if (__builtin_reduce_or(nibbles) >= 16)
       break;
   }
   while (count < text.size() && llvm::isHexDigit(text[count]))

@@ -24,6 +24,7 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace mlir;
 
@@ -69,6 +70,30 @@ void hoistAllocas(llvm::Function &function) {
     for (llvm::Instruction &instruction : llvm::make_early_inc_range(block))
       if (isa<llvm::AllocaInst>(instruction))
         instruction.moveBefore(entry, entry.begin());
+}
+
+/// Upstream's `generic_atomic_rmw` exchanges floats, which LLVM does not take.
+void exchangeAsIntegers(llvm::Function &function) {
+  for (llvm::Instruction &instruction :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto *old = dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+    llvm::Type *real = old ? old->getNewValOperand()->getType() : nullptr;
+    if (!real || !real->isFloatingPointTy())
+      continue;
+    llvm::IRBuilder<> b(old);
+    llvm::Type *bits = b.getIntNTy(real->getScalarSizeInBits());
+    llvm::Value *wanted = b.CreateBitCast(old->getCompareOperand(), bits);
+    llvm::Value *outcome = b.CreateAtomicCmpXchg(
+        old->getPointerOperand(), wanted,
+        b.CreateBitCast(old->getNewValOperand(), bits), old->getAlign(),
+        old->getSuccessOrdering(), old->getFailureOrdering());
+    llvm::Value *pair = b.CreateInsertValue(
+        llvm::PoisonValue::get(old->getType()),
+        b.CreateBitCast(b.CreateExtractValue(outcome, 0), real), 0);
+    old->replaceAllUsesWith(
+        b.CreateInsertValue(pair, b.CreateExtractValue(outcome, 1), 1));
+    old->eraseFromParent();
+  }
 }
 
 } // namespace
@@ -151,6 +176,7 @@ std::unique_ptr<llvm::Module> LlvmLowering::translate(ModuleOp module) {
     if (function.isDeclaration())
       continue;
     hoistAllocas(function);
+    exchangeAsIntegers(function);
     if (function.hasLinkOnceODRLinkage())
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
   }

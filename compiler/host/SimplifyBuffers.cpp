@@ -43,6 +43,10 @@ LogicalResult normalize(Operation *op, SymbolTable &symbols,
   Location loc = op->getLoc();
   if (isa<memref::DeallocOp>(op)) {
     op->erase();
+  } else if (isa<bufferization::DeallocOp>(op)) {
+    // Its results say which buffers are still to be freed: none.
+    Value no = arith::ConstantIntOp::create(rewriter, loc, 0, 1);
+    rewriter.replaceOp(op, SmallVector<Value>(op->getNumResults(), no));
   } else if (auto scope = dyn_cast<memref::AllocaScopeOp>(op)) {
     Operation *exit = scope.getBodyRegion().front().getTerminator();
     rewriter.inlineBlockBefore(exit->getBlock(), op);

@@ -20,8 +20,9 @@ TO_LLVM = """builtin.module(
   func.func(tm-tensor-to-loops, refback-munge-memref-copy, convert-linalg-to-loops, expand-realloc,
             memref-expand, lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf,
             affine-expand-index-ops, llvm-request-c-wrappers),
-  convert-complex-to-standard, expand-strided-metadata, lower-affine, convert-vector-to-llvm,
-  convert-math-to-funcs, convert-scf-to-cf, arith-expand, convert-math-to-llvm,
+  convert-bufferization-to-memref, convert-complex-to-standard, expand-strided-metadata,
+  lower-affine, convert-vector-to-llvm, convert-math-to-funcs,
+  convert-scf-to-cf, arith-expand, convert-math-to-llvm,
   convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)"""
 
 ELEMENTS = {"i1": "?", "i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "index": "i8"}

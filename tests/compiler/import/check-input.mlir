@@ -64,6 +64,15 @@ func.func @print(%x: f32) {
 
 // -----
 
+func.func @transfer(%tag: memref<i32>, %n: index) {
+  // expected-error @+2 {{kiln does not take 'memref.dma_wait'}}
+  // expected-note @+1 {{use 'memref.copy'}}
+  memref.dma_wait %tag[], %n : memref<i32>
+  return
+}
+
+// -----
+
 // expected-error @+2 {{global 'count' is mutable}}
 // expected-note @+1 {{a call keeps no state}}
 memref.global @count : memref<i32> = dense<0>

@@ -49,6 +49,17 @@ func.func @grow(%x: memref<4xf32>, %y: memref<8xf32>) {
 
 // -----
 
+func.func @clone(%x: memref<4xf32>, %y: memref<4xf32>) {
+  %true = arith.constant true
+  %copy = bufferization.clone %x : memref<4xf32> to memref<4xf32>
+  memref.copy %y, %x : memref<4xf32> to memref<4xf32>
+  memref.copy %copy, %y : memref<4xf32> to memref<4xf32>
+  bufferization.dealloc (%copy : memref<4xf32>) if (%true)
+  return
+}
+
+// -----
+
 func.func @atomics(%x: memref<4xf32>, %n: memref<4xi32>) {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
