@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import reference
-from compiled import HERE, Bench, Failure, Setting
+from compiled import HERE, Bench, Setting
 from generate import generate
-from program import ROUNDING, Program, count_of, encode, is_float
+from program import ROUNDING, Failure, Program, count_of, encode, is_float
 
 BATCH = 25
 # How many times its typical noise an element may be off.
@@ -82,14 +82,16 @@ def judge(program, outcome, expectations):
 
 def failures_among(bench, programs, setting, expectations=None):
     """Pairs of a program and its Failure. Halves a module that fails as a whole."""
-    expectations = expectations or reference.run(programs, bench.folder)
     try:
+        expectations = expectations or reference.run(programs, bench.folder)
         outcomes = bench.run(programs, setting, bench.compile(programs, setting))
     except Failure as failure:
         half = len(programs) // 2
         parts = [slice(half), slice(half, None)] if half else []
         found = [
-            f for p in parts for f in failures_among(bench, programs[p], setting, expectations[p])
+            f
+            for p in parts
+            for f in failures_among(bench, programs[p], setting, expectations and expectations[p])
         ]
         return found or [(programs[0], failure)]
     judged = map(judge, programs, outcomes, expectations)

@@ -9,15 +9,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from program import Failure
 from reference import LLVM, read_results
 
 HERE = Path(__file__).resolve().parent
 # The stack that a report leaves out: that of libc's and libm's functions.
 OUTSIDE_STACK = 1024
-
-
-class Failure(Exception):
-    """What went wrong. Failures with one first line are of one kind."""
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ def window_in(builder, x):
 
 
 def extract_slice(builder, x):
-    if not x.rank:
+    if not x.rank or not count_of(x.dims):
         return None
     dims, window = window_in(builder, x)
     if builder.chance(0.3):
@@ -112,7 +112,7 @@ def extract_slice(builder, x):
 
 
 def insert_slice(builder, x):
-    if not x.rank:
+    if not x.rank or not count_of(x.dims):
         return None
     dims, window = window_in(builder, x)
     if builder.chance(0.5):

@@ -22,6 +22,10 @@ ROUNDING = {"f16": 2.0**-11, "bf16": 2.0**-8, "f32": 2.0**-23, "f64": 2.0**-52}
 NAME = re.compile(r"%v\d+")
 
 
+class Failure(Exception):
+    """What went wrong with a program. Failures with one first line are of one kind."""
+
+
 def is_float(element):
     return element in ROUNDING
 

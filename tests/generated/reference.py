@@ -4,7 +4,7 @@ import io
 import subprocess
 from pathlib import Path
 
-from program import decode, listed, types_of
+from program import Failure, decode, listed, types_of
 
 LLVM = Path("/usr/lib/llvm-22")
 PASSES = [
@@ -73,6 +73,12 @@ def read_results(program, stream):
     return [decode(value.element, stream.read(value.byte_count)) for value in program.results]
 
 
+def upstream(command, **options):
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, **options)
+    if done.returncode:
+        raise Failure(f"{command[0].name} fails, so there is no reference\n{done.stderr}")
+
+
 def run(programs, folder):
     """Returns each program's results."""
     calls = "".join(f"func.call @call_{program.name}() : () -> ()\n" for program in programs)
@@ -83,10 +89,10 @@ def run(programs, folder):
     lower = [LLVM / "bin/mlir-opt", "reference.mlir", "-o", "lowered.mlirbc", "--emit-bytecode"]
     lower += ["--mlir-disable-threading", "--verify-each=false"]
     lower += [f"--pass-pipeline=builtin.module({','.join(PASSES)})"]
-    subprocess.run(lower, cwd=folder, check=True)
+    upstream(lower, cwd=folder)
     runner = [LLVM / "bin/mlir-runner", "lowered.mlirbc", "-O0", "--entry-point-result=void"]
     runner += [f"--shared-libs={LLVM}/lib/libmlir_c_runner_utils.so"]
     with open(folder / "inputs", "rb") as stdin, open(folder / "outputs", "wb") as stdout:
-        subprocess.run(runner, cwd=folder, stdin=stdin, stdout=stdout, check=True)
+        upstream(runner, cwd=folder, stdin=stdin, stdout=stdout)
     outputs = io.BytesIO((folder / "outputs").read_bytes())
     return [read_results(program, outputs) for program in programs]
