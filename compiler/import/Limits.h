@@ -11,6 +11,10 @@ namespace kiln {
 inline constexpr unsigned kMaxNesting = 256;
 /// Operators in one affine expression, on which MLIR recurses too.
 inline constexpr unsigned kMaxAffineOperators = 1024;
+/// MLIR reads a number, or a shape, in quadratic time.
+inline constexpr unsigned kMaxNumberLength = 4096;
+/// The uses of aliases within one, once it is written out.
+inline constexpr unsigned kMaxAliasesInOne = 65536;
 /// The ops that inlining may add to a module.
 inline constexpr uint64_t kMaxInlinedOps = 1'000'000;
 inline constexpr unsigned kMaxRank = 32;

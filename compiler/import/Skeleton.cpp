@@ -44,9 +44,14 @@ public:
         skipsDigits(digits == Digits::CheckedWhenRead) {}
 
   FailureOr<Skeleton> run() {
-    for (skipSpace(); at < source.size(); skipSpace())
+    for (skipSpace(); at < source.size();) {
       if (failed(scanToken()))
         return failure();
+      size_t end = at;
+      skipSpace();
+      if (defining && brackets.empty() && source.slice(end, at).contains('\n'))
+        defining = nullptr;
+    }
     copyUpTo(source.size());
     return std::move(skeleton);
   }
@@ -163,12 +168,14 @@ private:
     }
     if (first == '{' && sees("{-#"))
       return scanMetadata();
-    if (StringRef("%@^#!").contains(first)) {
+    if (first == '#' || first == '!')
+      return scanAlias();
+    if (first == '%' || first == '^' || first == '@') {
       // Unlike other names, those of values and blocks may hold hyphens.
       do {
         ++at;
         takeWord();
-      } while (peek() == '-' && (first == '%' || first == '^'));
+      } while (peek() == '-' && first != '@');
       return success();
     }
     if (!isWordCharacter(first))
@@ -176,6 +183,9 @@ private:
 
     size_t start = at;
     StringRef word = takeWord();
+    if (llvm::isDigit(first) && word.size() > kMaxNumberLength)
+      return errorAt(start) << "number or shape is longer than the limit of "
+                            << kMaxNumberLength << " characters";
     if (word == "dense" && sees("<\"0x"))
       return scanHexLiteral(start);
     if (word == "dense_resource" && skipsDigits)
@@ -188,10 +198,37 @@ private:
     return success();
   }
 
-  LogicalResult scanPunctuation() {
-    if (consume("->") || consume("<="))
+  /// Aliases of aliases can nest, and double in size, without many brackets.
+  LogicalResult scanAlias() {
+    size_t start = at++;
+    takeWord();
+    StringRef name = source.slice(start, at);
+    if (brackets.empty() && consume("=")) {
+      previous = '=';
+      defining = &aliases[name];
       return success();
+    }
+    Expansion used = aliases.lookup(name);
+    if (defining) {
+      defining->depth = std::max(defining->depth, brackets.size() + used.depth);
+      defining->aliases =
+          llvm::SaturatingAdd(defining->aliases, used.aliases, size_t(1));
+    } else if (used.depth > kMaxNesting) {
+      return errorAt(start)
+             << "aliases nest deeper than the limit of " << kMaxNesting;
+    } else if (used.aliases > kMaxAliasesInOne) {
+      return errorAt(start) << "alias expands to more than the limit of "
+                            << kMaxAliasesInOne << " others";
+    }
+    return success();
+  }
+
+  LogicalResult scanPunctuation() {
     char c = source[at++];
+    if ((c == '-' && peek() == '>') || (c == '<' && peek() == '=')) {
+      ++at;
+      return success();
+    }
     if (StringRef("([{<").contains(c)) {
       brackets.push_back(c);
       if (brackets.size() > kMaxNesting)
@@ -349,6 +386,13 @@ private:
   char previous = '\0';
   SmallVector<char> brackets;
   unsigned operators = 0;
+
+  struct Expansion {
+    size_t depth = 0, aliases = 0;
+  };
+  llvm::StringMap<Expansion> aliases;
+  /// The alias on whose line the cursor is.
+  Expansion *defining = nullptr;
 
   Skeleton skeleton;
   /// The skeleton's last line, and where it starts.

@@ -149,7 +149,9 @@ def draw_inputs(text: str) -> list[Array]:
     dice = np.random.default_rng(0)
     signature = re.findall(r"@forward\((.*?)\)", text, re.DOTALL)[0]
     inputs = []
-    for extents, element in re.findall(r"(?:tensor|memref)<((?:[\d?]+x)*)(\w+(?:<\w+>)?)>", signature):
+    for extents, element in re.findall(
+        r"(?:tensor|memref)<((?:[\d?]+x)*)(\w+(?:<\w+>)?)>", signature
+    ):
         shape = [int(extent) for extent in extents.replace("?", "5").split("x")[:-1]]
         dtype = np.dtype(upstream_loops.ELEMENTS[element])
         if dtype.kind in "fc":

@@ -35,7 +35,9 @@ def test_values(kiln, form):
     text = module_of(weights, inline=form == "inline")
     kiln.write("m.mlir", "\ufeff" + text.replace("\n", "\r\n") if form == "windows" else text)
     if form == "bytecode":
-        kiln.write("m.mlir", kiln.run("mlir-opt-22", "--emit-bytecode", "m.mlir", text=False).stdout)
+        kiln.write(
+            "m.mlir", kiln.run("mlir-opt-22", "--emit-bytecode", "m.mlir", text=False).stdout
+        )
     kiln("run", "m.mlir", *(f"--output={i}.npy" for i in range(len(weights))))
     for i, (_, array) in enumerate(weights):
         assert np.load(kiln.folder / f"{i}.npy").tobytes() == array.tobytes()
