@@ -38,6 +38,18 @@ int64_t ConstantTable::add(Constant::Ref constant) {
   return buffer;
 }
 
+int64_t ConstantTable::addValues(Scalar type, ArrayRef<Bits> values) {
+  std::string bytes;
+  for (const Bits &value : values)
+    bytes.append(reinterpret_cast<const char *>(&value), bytesOf(type));
+  auto write = [bytes](std::span<std::byte> into) {
+    std::memcpy(into.data(), bytes.data(), bytes.size());
+    return true;
+  };
+  return add(
+      std::make_shared<Constant>("values " + bytes, bytes.size(), 1, write));
+}
+
 bool ConstantTable::isConstant(Expr e) {
   if (e->contains(Op::Symbol) || e->contains(Op::Recall) ||
       e->contains(Op::Keep))

@@ -15,6 +15,8 @@ public:
   void add(int64_t buffer, Constant::Ref constant);
   /// Under a new buffer number, which is too large to be any other's.
   int64_t add(Constant::Ref constant);
+  /// A new buffer that holds these values.
+  int64_t addValues(Scalar type, ArrayRef<Bits> values);
   /// Null for a buffer that is not constant.
   Constant::Ref find(int64_t buffer) const { return constants.lookup(buffer); }
 

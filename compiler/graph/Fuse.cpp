@@ -265,8 +265,6 @@ void Fuser::finish(Group &group) {
   });
   Tensor &root = *group.root;
   root.value = resolve(root.value);
-  llvm::sort(root.lines);
-  root.lines.erase(llvm::unique(root.lines), root.lines.end());
 }
 
 void Fuser::run() {

@@ -31,6 +31,8 @@ public:
         chooseLayouts(graph);
       crop(graph);
       fuse(graph);
+      if (compilation.leanness < kMaxLeanness)
+        joinAttention(graph);
       launch(graph, compilation, microkernels);
       llvm::move(graph.remarks, std::back_inserter(program.remarks));
     }

@@ -109,7 +109,11 @@ Value Launcher::emptyFor(const Tensor &tensor) {
 
 Kernel Launcher::scheduleKernel(const Tensor &tensor) {
   KernelBuilder kernel(graph.pool, graph.constants, microkernels, compilation);
-  schedule(kernel, graph.stageOf(tensor));
+  if (auto found = graph.attentions.find(tensor.id);
+      found != graph.attentions.end())
+    scheduleAttention(kernel, found->second);
+  else
+    schedule(kernel, graph.stageOf(tensor));
   addOnce(kernel, borderOf(graph.pool, tensor));
   return kernel.finish(tensor.id);
 }
@@ -119,7 +123,8 @@ void Launcher::describe(const Tensor &tensor, Kernel &kernel) {
   Program &program = compilation.program;
   kernel.piece.symbol =
       facts.family + "_" + std::to_string(program.code.size());
-  facts.lines.assign(tensor.lines.begin(), tensor.lines.end());
+  std::set<uint32_t> lines(tensor.lines.begin(), tensor.lines.end());
+  facts.lines.assign(lines.begin(), lines.end());
   llvm::SmallSetVector<StringRef, 4> said;
   for (Remark &remark : kernel.remarks)
     if (said.insert(remark.message))
@@ -127,6 +132,10 @@ void Launcher::describe(const Tensor &tensor, Kernel &kernel) {
   if (!kernel.units.is(Op::Const))
     return;
   facts.flops = flopsOf(tensor);
+  if (auto found = graph.attentions.find(tensor.id);
+      found != graph.attentions.end())
+    facts.flops += flopsOf(graph[found->second.scores.buffer]) +
+                   flopsOf(graph[found->second.weights.buffer]);
   facts.bytes = tensor.elements() * bytesOf(tensor.type);
   for (const Argument &input : kernel.inputs)
     if (Constant::Ref constant =

@@ -5,7 +5,7 @@
 
 #include "compiler/graph/TensorGraph.h"
 #include "compiler/graph/Weights.h"
-#include "compiler/kernel/KernelBuilder.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -28,6 +28,10 @@ void crop(TensorGraph &graph);
 
 /// Inlines tensors into their users, wherever that repeats no costly work.
 void fuse(TensorGraph &graph);
+
+/// Finds each product of scores, pass over their rows and product with values,
+/// and makes one kernel of the three, which never stores all the scores.
+void joinAttention(TensorGraph &graph);
 
 /// Replaces the lifted ops with a launch for each stored tensor.
 void launch(TensorGraph &graph, Compilation &compilation,

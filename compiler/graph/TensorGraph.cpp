@@ -61,17 +61,16 @@ Tensor &TensorGraph::add(Scalar type, ArrayRef<Expr> shape) {
   return tensor;
 }
 
-Expr TensorGraph::lower(Expr e) {
-  return rewrite(e, Op::Load, [&](Expr x) {
-    return load(pool, x->type, x->value,
-                sourceOf(x).positionOf(pool, indicesOf(x)), guardOf(x));
-  });
+Expr TensorGraph::lowerLoad(Expr x) {
+  return load(pool, x->type, x->value,
+              sourceOf(x).positionOf(pool, indicesOf(x)), guardOf(x));
 }
 
 Stage TensorGraph::stageOf(const Tensor &tensor) {
-  return {tensor.loopVars(),
-          {tensor.id, tensor.positionOf(pool, tensor.indices()),
-           lower(tensor.value)}};
+  return {
+      tensor.loopVars(),
+      {tensor.id, tensor.positionOf(pool, tensor.indices()),
+       rewrite(tensor.value, Op::Load, [&](Expr x) { return lowerLoad(x); })}};
 }
 
 } // namespace kiln

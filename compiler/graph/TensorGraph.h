@@ -5,6 +5,7 @@
 
 #include "compiler/fold/ConstantTable.h"
 #include "compiler/graph/Symbols.h"
+#include "compiler/kernel/attention/Attention.h"
 #include "compiler/kernel/schedule/Stage.h"
 
 #include <deque>
@@ -85,8 +86,8 @@ public:
   Tensor &sourceOf(Expr load) { return tensors[load->value]; }
   size_t size() const { return tensors.size(); }
 
-  /// `e`, with each Load's indices turned into a position.
-  Expr lower(Expr e);
+  /// The Load, with its indices turned into a position.
+  Expr lowerLoad(Expr load);
   /// What stores the tensor's elements.
   Stage stageOf(const Tensor &tensor);
 
@@ -95,6 +96,8 @@ public:
   ConstantTable constants;
   /// The tensors that have a value, each after those that it loads.
   std::vector<TensorId> order;
+  /// By the tensor that each ends in. The other two count as inlined.
+  llvm::DenseMap<TensorId, Attention> attentions;
   /// The ops that the graph stands for, in program order.
   std::vector<mlir::Operation *> liftedOps;
   /// By the number that a Check holds.

@@ -2,15 +2,19 @@
 
 #include "compiler/expr/Build.h"
 #include "compiler/kernel/contraction/Blocks.h"
+#include "compiler/kernel/contraction/Scales.h"
 #include "compiler/kernel/schedule/Loops.h"
-#include "compiler/kernel/schedule/Scales.h"
+#include "compiler/kernel/winograd/Winograd.h"
 
 namespace kiln {
 
 void schedule(KernelBuilder &builder, const Stage &original) {
-  Stage stage = mergeVars(orderReductions(builder, splitVars(original)));
+  Stage stage = orderReductions(builder, splitVars(original));
   if (!builder.options.strictFp)
     stage.store.value = foldScales(builder, stage.store.value);
+  if (scheduleWinograd(builder, stage))
+    return;
+  stage = mergeVars(stage);
   std::optional<Contraction> contraction =
       matchContraction(stage.store.value, stage.vars, builder.constants);
   if (contraction && builder.leanness < kMaxLeanness)

@@ -3,7 +3,7 @@
 #ifndef KILN_COMPILER_KERNEL_SCHEDULE_H
 #define KILN_COMPILER_KERNEL_SCHEDULE_H
 
-#include "compiler/kernel/KernelBuilder.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 #include "compiler/kernel/schedule/Stage.h"
 
 namespace kiln {

@@ -27,7 +27,8 @@ Expr fuseMultiplyAdd(Expr e) {
 class NestEmitter {
 public:
   NestEmitter(Values &values, const Nest &nest, bool strictFp)
-      : values(values), pool(values.pool), reductions(values, nest, strictFp) {}
+      : values(values), pool(values.pool), reductions(values, nest, strictFp),
+        interleaves(nest.interleaves) {}
 
   void emit(ArrayRef<Loop> loops, const Stores &stores);
 
@@ -38,14 +39,17 @@ private:
   Values &values;
   ExprPool &pool;
   Reductions reductions;
+  bool interleaves;
 };
 
 void NestEmitter::emitStores(const Stores &stores) {
   Exprs roots = exprsOf(stores);
   reductions.emitAllIn(roots);
   values.transposeLoads(roots);
-  for (const Store &store : stores)
-    values.store(store.buffer, store.address, store.value);
+  if (interleaves)
+    values.interleave(
+        Exprs(map_range(stores, [](const Store &s) { return s.value; })));
+  values.store(stores);
 }
 
 /// The extent must be at least the loop's lanes.
@@ -271,13 +275,20 @@ void RoutineEmitter::emitMicrokernel(const std::string &name) {
 
 } // namespace
 
-void emitRoutine(const Routine &routine, const Target &target, Module &module,
-                 const std::string &name) {
-  RoutineEmitter emitter(routine, target, module);
-  if (routine.unit)
-    emitter.emitKernel(name);
-  else
-    emitter.emitMicrokernel(name);
+CodePiece makePiece(Routine original, const Target &target) {
+  CodePiece piece;
+  piece.identity = piece.facts.description = describe(original);
+  piece.build = [shared = std::make_shared<const Routine>(std::move(original)),
+                 target](Module &module, const std::string &name) {
+    // Emitting makes expressions, and another thread may be building this too.
+    Routine routine = clone(*shared);
+    RoutineEmitter emitter(routine, target, module);
+    if (routine.unit)
+      emitter.emitKernel(name);
+    else
+      emitter.emitMicrokernel(name);
+  };
+  return piece;
 }
 
 } // namespace kiln

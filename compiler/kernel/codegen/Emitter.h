@@ -1,13 +1,14 @@
 #ifndef KILN_COMPILER_KERNEL_CODEGEN_EMITTER_H
 #define KILN_COMPILER_KERNEL_CODEGEN_EMITTER_H
 
-#include "compiler/kernel/Routine.h"
+#include "compiler/base/Program.h"
+#include "compiler/base/Target.h"
+#include "compiler/kernel/ir/Routine.h"
 
 namespace kiln {
 
-/// Defines the function `name`. It adds expressions to the routine's pool.
-void emitRoutine(const Routine &routine, const Target &target,
-                 llvm::Module &module, const std::string &name);
+/// The routine as a piece of the program, described but not yet named.
+CodePiece makePiece(Routine routine, const Target &target);
 
 } // namespace kiln
 

@@ -1,7 +1,7 @@
 #include "compiler/kernel/codegen/Instructions.h"
 
 #include "compiler/expr/Math.h"
-#include "compiler/kernel/Routine.h"
+#include "compiler/kernel/ir/Routine.h"
 
 #include "llvm/IR/IntrinsicsAArch64.h"
 #include "llvm/IR/IntrinsicsX86.h"

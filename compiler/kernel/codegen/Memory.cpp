@@ -157,29 +157,86 @@ void Values::store(BufferId buffer, Expr position, Expr value) {
   }
 }
 
-/// The four loads lie at consecutive addresses, so each lane has a run of four.
-/// The runs are read into groups, and each group is transposed in place.
-void Values::transposeFour(ArrayRef<Expr> loads) {
-  Expr first = loads[0];
-  unsigned lanes = widthOf(first);
-  Value *rows[4];
-  for (unsigned row = 0; row < 4; ++row) {
-    ValueList runs;
-    for (unsigned which = row; which < lanes; which += 4)
-      runs.push_back(
-          loadAt(laneAddressOf(first->value, first->type, first[1], which),
-                 first->type, 4, guardOf(first)));
-    rows[row] = lanes == 4 ? runs[0] : concatenateVectors(builder, runs);
-  }
+/// Of the unrolled steps that want one cache line, only the first asks.
+void Values::prefetch(BufferId buffer, Expr position) {
+  constexpr int64_t kCacheLine = 64;
+  position = position - mod(offsetOf(position), kCacheLine);
+  Expr request =
+      build(Op::Prefetch, Scalar::I1, {pool.boolean(true), position}, buffer);
+  // A read, of data, for the second-level cache.
+  if (!isKnown(request))
+    bind(request,
+         builder.CreateIntrinsic(Intrinsic::prefetch, builder.getPtrTy(),
+                                 {addressOf(buffer, Scalar::I8, position),
+                                  builder.getInt32(0), builder.getInt32(2),
+                                  builder.getInt32(1)}));
+}
+
+bool Values::isStrided(Expr position) const {
+  Expr stride = widthOf(position) >= 4 ? laneStrideOf(position) : Expr();
+  return stride && !stride->range.within(-1, 2);
+}
+
+/// Transposes the square that four vectors form in each group of four lanes.
+ValueList Values::transposeGroups(ArrayRef<Value *> rows) {
   auto shuffle = [&](Value *a, Value *b, std::array<int, 4> pattern) {
-    return builder.CreateShuffleVector(a, b, inGroupsOfFour(lanes, pattern));
+    return builder.CreateShuffleVector(a, b,
+                                       inGroupsOfFour(lanesOf(a), pattern));
   };
+  ValueList columns;
   for (int half : {0, 2}) {
     std::array pattern{half, half + 4, half + 1, half + 5};
     Value *upper = shuffle(rows[0], rows[1], pattern);
     Value *lower = shuffle(rows[2], rows[3], pattern);
-    bind(loads[half], shuffle(upper, lower, {0, 1, 4, 5}));
-    bind(loads[half + 1], shuffle(upper, lower, {2, 3, 6, 7}));
+    columns.push_back(shuffle(upper, lower, {0, 1, 4, 5}));
+    columns.push_back(shuffle(upper, lower, {2, 3, 6, 7}));
+  }
+  return columns;
+}
+
+/// The four loads lie at consecutive addresses, so each lane has a run of four.
+void Values::loadFour(ArrayRef<Expr> loads) {
+  Expr first = loads[0];
+  ValueList rows;
+  for (unsigned row = 0; row < 4; ++row) {
+    ValueList runs;
+    for (unsigned which = row; which < widthOf(first); which += 4)
+      runs.push_back(
+          loadAt(laneAddressOf(first->value, first->type, first[1], which),
+                 first->type, 4, guardOf(first)));
+    rows.push_back(runs.size() == 1 ? runs[0]
+                                    : concatenateVectors(builder, runs));
+  }
+  for (auto [load, column] : zip_equal(loads, transposeGroups(rows)))
+    bind(load, column);
+}
+
+void Values::storeFour(ArrayRef<Store> stores) {
+  auto [buffer, address, first] = stores[0];
+  unsigned lanes = widthOf(address);
+  ValueList rows = transposeGroups(ValueList(
+      map_range(stores, [&](const Store &s) { return get(s.value, lanes); })));
+  for (unsigned which = 0; which < lanes; ++which) {
+    Value *run = builder.CreateShuffleVector(
+        rows[which % 4], createSequentialMask(which / 4 * 4, 4, 0));
+    builder.CreateAlignedStore(
+        run, laneAddressOf(buffer, first->type, address, which),
+        Align(bytesOf(first->type)));
+  }
+}
+
+void Values::store(ArrayRef<Store> stores) {
+  while (!stores.empty()) {
+    auto [buffer, address, value] = stores[0];
+    bool isRun =
+        stores.size() >= 4 && value->type != Scalar::I1 && isStrided(address);
+    for (int i = 1; isRun && i < 4; ++i)
+      isRun = stores[i].buffer == buffer && stores[i].address == address + i;
+    if (isRun)
+      storeFour(stores.take_front(4));
+    else
+      store(buffer, address, value);
+    stores = stores.drop_front(isRun ? 4 : 1);
   }
 }
 
@@ -188,11 +245,9 @@ void Values::transposeLoads(ArrayRef<Expr> roots) {
   walk(roots, [&](Expr e) {
     if (isKnown(e) || e->isLoop())
       return false;
-    if (e.is(Op::Load) && e->type != Scalar::I1 && widthOf(e[1]) >= 4 &&
-        widthOf(guardOf(e)) == 1)
-      if (Expr stride = laneStrideOf(e[1]);
-          stride && !stride->range.within(-1, 2))
-        strided.insert(e);
+    if (e.is(Op::Load) && e->type != Scalar::I1 && widthOf(guardOf(e)) == 1 &&
+        isStrided(e[1]))
+      strided.insert(e);
     return true;
   });
   for (Expr first : strided) {
@@ -200,7 +255,7 @@ void Values::transposeLoads(ArrayRef<Expr> roots) {
     for (int offset = 0; offset < 4; ++offset)
       run.push_back(rebuild(first, {guardOf(first), first[1] + offset}));
     if (all_of(run, [&](Expr e) { return strided.contains(e) && !isKnown(e); }))
-      transposeFour(run);
+      loadFour(run);
   }
 }
 

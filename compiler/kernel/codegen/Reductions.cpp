@@ -154,6 +154,8 @@ ValueList Reductions::step(ArrayRef<Recurrence> steps, ValueList state) {
     for (auto [var, value] : zip_equal(recurrence.carried, state))
       values.bind(var, value);
     emitAllIn(recurrence.updates);
+    if (interleaves)
+      values.interleave(recurrence.updates);
     for (auto [update, value] : zip_equal(recurrence.updates, state))
       value = values.get(update, lanesOf(value));
   }
@@ -299,7 +301,8 @@ void Reductions::emitReordered(ArrayRef<Expr> loops) {
       std::min<uint64_t>(lanes, bit_floor<uint64_t>(extent->range.high));
   // Enough independent sums to hide the latency of one, but no more than fit.
   constexpr unsigned kChains = 4;
-  unsigned copies = std::clamp<unsigned>(kChains / loops.size(), 1, unroll);
+  unsigned copies =
+      std::clamp<unsigned>(divideCeil(kChains, loops.size()), 1, unroll);
   copies = std::min<uint64_t>(bit_floor(copies), extent->range.high / width);
   Exprs terms(
       map_range(loops, [](Expr loop) { return inRegisterType(termOf(loop)); }));

@@ -11,7 +11,8 @@ class Reductions {
 public:
   Reductions(Values &values, const Nest &nest, bool strictFp)
       : values(values), lanes(nest.reductionLanes),
-        unroll(nest.reductionUnroll), strictFp(strictFp) {}
+        unroll(nest.reductionUnroll), strictFp(strictFp),
+        interleaves(nest.interleaves) {}
 
   /// Emits every loop in `roots`, whose variables must all be bound.
   void emitAllIn(ArrayRef<Expr> roots);
@@ -45,7 +46,7 @@ private:
 
   Values &values;
   unsigned lanes, unroll;
-  bool strictFp;
+  bool strictFp, interleaves;
 };
 
 } // namespace kiln

@@ -71,6 +71,20 @@ Value *Values::get(Expr e) {
   return value;
 }
 
+void Values::interleave(ArrayRef<Expr> copies) {
+  Expr first = copies[0];
+  bool areAlike = all_of(copies, [&](Expr e) {
+    return e->op == first->op && e->args.size() == first->args.size();
+  });
+  if (!areAlike || isKnown(first) || first->type == Scalar::I64)
+    return;
+  if (!first.is(Op::Load) && !first.is(Op::Recall))
+    for (size_t i = 0; i < first->operands().size(); ++i)
+      interleave(Exprs(map_range(copies, [&](Expr e) { return e[i]; })));
+  for (Expr copy : copies)
+    get(copy);
+}
+
 /// The scalar terms come first, so that only their total is spread.
 Value *Values::emitPolynomial(Expr e, Scalar type) {
   bool isSum = e.is(Op::Sum);
@@ -144,11 +158,8 @@ Value *Values::emit(Expr e) {
   case Op::Keep:
     store(e->value, e[1], e[0]);
     return get(e[0], widthOf(e));
-  case Op::Prefetch: // A read, of data, for the second-level cache.
-    builder.CreateIntrinsic(Intrinsic::prefetch, builder.getPtrTy(),
-                            {addressOf(e->value, Scalar::I8, e[1]),
-                             builder.getInt32(0), builder.getInt32(2),
-                             builder.getInt32(1)});
+  case Op::Prefetch:
+    prefetch(e->value, e[1]);
     return get(e[0]);
   case Op::Check:
     return emitCheck(e);

@@ -1,8 +1,8 @@
 #ifndef KILN_COMPILER_KERNEL_CODEGEN_VALUES_H
 #define KILN_COMPILER_KERNEL_CODEGEN_VALUES_H
 
-#include "compiler/kernel/Statement.h"
 #include "compiler/kernel/codegen/Instructions.h"
+#include "compiler/kernel/ir/Statement.h"
 
 namespace kiln {
 
@@ -47,7 +47,11 @@ public:
 
   /// The address of element `position`, which is a scalar.
   llvm::Value *addressOf(BufferId buffer, Scalar type, Expr position);
-  void store(BufferId buffer, Expr position, Expr value);
+  /// Stores in any order, and through a register transpose where that is
+  /// cheaper.
+  void store(ArrayRef<Store> stores);
+  /// Emits copies of one expression in step, so that their latencies overlap.
+  void interleave(ArrayRef<Expr> copies);
   /// Emits the loads among `roots` that are cheaper as a register transpose.
   void transposeLoads(ArrayRef<Expr> roots);
 
@@ -78,9 +82,15 @@ private:
                       Expr guard);
   llvm::Value *loadStored(BufferId buffer, Scalar type, Expr position,
                           Expr guard);
+  void store(BufferId buffer, Expr position, Expr value);
   llvm::Value *emitLoad(BufferId buffer, Scalar type, Expr position,
                         Expr guard);
-  void transposeFour(ArrayRef<Expr> loads);
+  void prefetch(BufferId buffer, Expr position);
+  /// Whether the lanes of `position` lie too far apart for one access.
+  bool isStrided(Expr position) const;
+  ValueList transposeGroups(ArrayRef<llvm::Value *> rows);
+  void loadFour(ArrayRef<Expr> loads);
+  void storeFour(ArrayRef<Store> stores);
 
   llvm::DenseMap<Expr, llvm::Value *> known;
   /// Each entry of `known`, with what it replaced.

@@ -1,8 +1,8 @@
 #ifndef KILN_COMPILER_KERNEL_CONTRACTION_BLOCKS_H
 #define KILN_COMPILER_KERNEL_CONTRACTION_BLOCKS_H
 
-#include "compiler/kernel/KernelBuilder.h"
 #include "compiler/kernel/contraction/Contraction.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 
 namespace kiln {
 

@@ -2,6 +2,7 @@
 
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
+#include "compiler/kernel/codegen/Emitter.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -17,8 +18,7 @@ struct Variant {
   bool isStrict;
 };
 
-Nest tileNest(const Variant &variant, const TileOperands &operands,
-              BufferId prefetched) {
+Nest tileNest(const Variant &variant, const TileOperands &operands) {
   const Tile &tile = variant.tile;
   ExprPool &pool = operands.sumsStride.pool();
   Exprs depth;
@@ -34,9 +34,10 @@ Nest tileNest(const Variant &variant, const TileOperands &operands,
         load(pool, tile.format.leftWord(), row.buffer, row.position + offset);
     if (i == 0 && operands.prefetchBytes) {
       Expr step = linearize(pool, depth, extentsOf(depth));
-      left = build(Op::Prefetch, left->type,
-                   {left, operands.ahead + step * operands.prefetchBytes},
-                   prefetched);
+      left =
+          build(Op::Prefetch, left->type,
+                {left, operands.ahead.position + step * operands.prefetchBytes},
+                operands.ahead.buffer);
     }
     Expr address = operands.sums.position + operands.sumsStride * i +
                    vector * tile.lanes + lane;
@@ -72,7 +73,7 @@ std::string symbolOf(const Variant &variant, const TileOperands &operands) {
 
 /// Visits what a call passes, in order: each address with the size of its
 /// words, and each number with whether it counts something.
-void forEachParameter(const Tile &tile, TileOperands &operands, Place &ahead,
+void forEachParameter(const Tile &tile, TileOperands &operands,
                       llvm::function_ref<void(Place &, int64_t)> address,
                       llvm::function_ref<void(Expr &, bool)> number) {
   for (Place &row : operands.rows)
@@ -80,7 +81,7 @@ void forEachParameter(const Tile &tile, TileOperands &operands, Place &ahead,
   address(operands.panel, bytesOf(tile.rightWord()));
   address(operands.sums, bytesOf(tile.format.sum));
   if (operands.prefetchBytes)
-    address(ahead, 1);
+    address(operands.ahead, 1);
   number(operands.sumsStride, false);
   for (DepthLevel &level : operands.depth) {
     number(level.extent, true);
@@ -96,9 +97,9 @@ CodePiece defineMicrokernel(const Variant &variant, TileOperands operands,
   Routine routine{.strictFp = variant.isStrict};
   ExprPool &pool = *routine.pool;
   int64_t buffers = 0, symbols = 0;
-  Place ahead{};
+
   forEachParameter(
-      variant.tile, operands, ahead,
+      variant.tile, operands,
       [&](Place &place, int64_t) {
         place = {buffers++, pool.index(0)};
         routine.parameters.push_back({place.buffer});
@@ -107,10 +108,10 @@ CodePiece defineMicrokernel(const Variant &variant, TileOperands operands,
         number = pool.symbol(number->type, symbols++, isCount);
         routine.parameters.push_back({.value = number});
       });
-  operands.ahead = ahead.position;
+
   DepthLevel &run = operands.depth.back();
   run = {run.extent * variant.multiple, pool.index(1)};
-  routine.body.push_back(tileNest(variant, operands, ahead.buffer));
+  routine.body.push_back(tileNest(variant, operands));
 
   CodePiece piece = makePiece(std::move(routine), target);
   piece.symbol = symbolOf(variant, operands);
@@ -128,7 +129,7 @@ void addTile(KernelBuilder &builder, const Tile &tile, TileOperands operands) {
   Variant variant{tile, unroll, floorMod(run, unroll).isConst(0) ? unroll : 1,
                   builder.options.strictFp};
   if (!builder.options.microkernels)
-    return builder.add(tileNest(variant, operands, operands.panel.buffer));
+    return builder.add(tileNest(variant, operands));
 
   Call call{symbolOf(variant, operands)};
   if (!builder.microkernels.contains(call.callee))
@@ -136,9 +137,9 @@ void addTile(KernelBuilder &builder, const Tile &tile, TileOperands operands) {
         defineMicrokernel(variant, operands, builder.target);
   builder.remark("outlined", "the register tile is the shared " + call.callee);
   run = floorDiv(run, variant.multiple);
-  Place ahead{operands.panel.buffer, operands.ahead};
+
   forEachParameter(
-      tile, operands, ahead,
+      tile, operands,
       [&](Place &place, int64_t bytes) {
         call.arguments.push_back({place.buffer, place.position * bytes});
       },

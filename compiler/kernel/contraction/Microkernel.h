@@ -21,10 +21,10 @@ struct TileOperands {
   Expr sumsStride;
   /// If not null, tells whether to start from what `sums` holds, or from zero.
   Expr accumulates;
-  /// If not 0, each step prefetches this many bytes more of the panel's buffer,
-  /// from the byte `ahead` on.
+  /// If not 0, each step prefetches this many bytes more, from `ahead` on,
+  /// whose position is in bytes.
   int64_t prefetchBytes = 0;
-  Expr ahead;
+  Place ahead;
 };
 
 /// Adds a call of the microkernel that computes such tiles, or else its body.

@@ -104,10 +104,12 @@ Place LeftOperand::rowAt(Expr index) const {
   return {start.buffer, substitute(start.position, row, index)};
 }
 
-RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile, Expr value,
+RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile,
+                           const Factors &factors,
                            const Contraction &contraction, bool isPackedEarly)
-    : isPackedEarly(isPackedEarly), tile(tile), value(value),
-      columns(contraction.columns), depth(contraction.depth) {
+    : tile(tile), stored{factors.format, tile.rows, tile.vectors, tile.lanes},
+      value(factors.right), columns(contraction.columns),
+      depth(contraction.depth) {
   ExprPool &pool = builder.pool;
   panelCount = panelsAcross = ceilDiv(sizeOf(columns.back()), tile.width());
   if (columns.size() > 1)
@@ -120,7 +122,7 @@ RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile, Expr value,
     return !is_contained(columns, var) && !is_contained(depth, var);
   }));
   start.position = linearize(pool, outer, extentsOf(outer)) * panelCount *
-                   steps * tile.wordsPerStep();
+                   steps * stored.wordsPerStep();
   Expr panel = outer.emplace_back(pool.var(panelCount));
   Expr panelSize = steps * tile.width();
   Stage stage = packing(builder, panel,
@@ -130,6 +132,7 @@ RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile, Expr value,
   start.buffer = builder.constants.add(builder.constants.define(
       {stage.vars, stage.store.address, stage.store.value},
       (sizeOf(outer) * panelSize)->value));
+  weights = start;
   builder.remark("hoisted", "the weights are packed at compile time");
 }
 
@@ -170,27 +173,58 @@ Stage RightOperand::packing(KernelBuilder &builder, Expr index,
   Expr step = linearize(pool, stage.vars, extentsOf(stage.vars));
   stage.store = {start.buffer,
                  position + step * tile.width() +
-                     tile.slotOf(panel.vector, panel.lane),
+                     stored.slotOf(panel.vector, panel.lane),
                  element};
   stage.vars.append(panel.vars);
   return stage;
 }
 
 void RightOperand::reserve(KernelBuilder &builder, Expr panels) {
-  if (!isPackedEarly)
+  if (needsPacking())
     start.buffer =
         builder.scratch(tile.rightWord(), panels * steps * tile.wordsPerStep());
 }
 
 void RightOperand::pack(KernelBuilder &builder, Span panels) {
-  if (isPackedEarly)
+  if (!needsPacking())
     return;
   Expr panelSize = steps * tile.wordsPerStep();
   start.position = 0 - panels.first * panelSize;
   builder.forEach(panels.count, [&](Expr offset) {
     Expr index = builder.let(panels.first + offset, 0, panelCount - 1);
-    addLoops(builder, packing(builder, index, offset * panelSize));
+    if (!weights)
+      return addLoops(builder, packing(builder, index, offset * panelSize));
+    ExprPool &pool = builder.pool;
+    Expr step = pool.var(steps), vector = pool.var(tile.vectors),
+         lane = pool.var(tile.lanes);
+    Place narrow{weights->buffer,
+                 weights->position + index * steps * stored.wordsPerStep()};
+    builder.add(Nest{
+        {{step, 1, 2},
+         {vector, 1, unsigned(tile.vectors)},
+         {lane, unsigned(tile.lanes)}},
+        {{start.buffer,
+          offset * panelSize + step * tile.width() + tile.slotOf(vector, lane),
+          stored.rightAt(narrow, step, vector, lane)}}});
   });
+}
+
+void RightOperand::prefetch(KernelBuilder &builder, TileOperands &operands,
+                            Expr panel, Span chunk, Expr part,
+                            int64_t parts) const {
+  if (!weights)
+    return;
+  operands.prefetchBytes = llvm::divideCeil(stored.bytesPerStep(), parts);
+  // A panel is widened whole, so then it is the next one that will be needed.
+  Expr step =
+      panel * steps + chunk.first + (needsPacking() ? steps : chunk.count);
+  Expr byte = weights->position * bytesOf(stored.rightWord()) +
+              step * stored.bytesPerStep();
+  // Past the end there may be no page, and a prefetch of that is very slow.
+  operands.ahead = {
+      weights->buffer,
+      floorMod(byte, builder.constants.find(weights->buffer)->size) +
+          part * chunk.count * operands.prefetchBytes};
 }
 
 Place RightOperand::panelAt(Expr index) const {

@@ -52,8 +52,10 @@ struct PanelColumns {
 /// would pass the last one steps back; otherwise the last panel is narrower.
 class RightOperand {
 public:
-  /// Packs now if `isPackedEarly`. Then `value` may also use `batch`.
-  RightOperand(KernelBuilder &builder, const Tile &tile, Expr value,
+  /// If `isPackedEarly`, packs now, in the factors' format. Where that is
+  /// narrower than the tile's, what is left to do at run time is to widen each
+  /// panel.
+  RightOperand(KernelBuilder &builder, const Tile &tile, const Factors &factors,
                const Contraction &contraction, bool isPackedEarly);
 
   /// Makes room to pack this many panels.
@@ -64,7 +66,15 @@ public:
   /// Adds statements only if the columns are dynamic.
   PanelColumns columnsOf(KernelBuilder &builder, Expr panel) const;
 
-  const bool isPackedEarly;
+  bool needsPacking() const {
+    return !weights || stored.format.right != tile.format.right;
+  }
+  /// Has the tiles of a block fetch, each a part, as many weights again as lie
+  /// in
+  /// `chunk` of a panel, from its end on.
+  void prefetch(KernelBuilder &builder, TileOperands &operands, Expr panel,
+                Span chunk, Expr part, int64_t parts) const;
+
   Expr panelCount;
   /// Of each panel.
   Expr steps;
@@ -73,13 +83,14 @@ private:
   /// The store that fills panel `index`, which starts at `position`.
   Stage packing(KernelBuilder &builder, Expr index, Expr position) const;
 
-  Tile tile;
+  Tile tile, stored;
   Expr value;
   Exprs columns, depth;
   /// Panels for each value of the columns but the last.
   Expr panelsAcross;
-  /// The start of panel 0.
+  /// The start of panel 0 for tiles, and as it is packed at compile time.
   Place start;
+  std::optional<Place> weights;
 };
 
 } // namespace kiln

@@ -16,21 +16,20 @@ namespace {
 constexpr double kMaxFusedSteps = 96;
 constexpr double kMaxFusedEpilogue = 12;
 
+/// With this many rows, it is cheaper to widen a panel once than in each tile.
+constexpr double kMinRowsToWiden = 24;
+
+/// This many tiles share the fetching of the next panel from memory.
+constexpr int64_t kMaxPrefetchParts = 8;
+
 bool canPackEarly(KernelBuilder &builder, const Contraction &c) {
-  constexpr double kSmall = 1 << 16, kMaxGrowth = 4;
+  constexpr double kSmall = 1 << 16, kMaxGrowth = 5;
   auto isStatic = [](Expr var) { return extentOf(var).is(Op::Const); };
   return builder.options.dataTiling && builder.constants.isConstant(c.right) &&
          !c.right->contains(Op::Check) && llvm::all_of(c.depth, isStatic) &&
          estimateTrips(c.depth) * estimateTrips(c.columns) <= 1LL << 40 &&
          estimateTrips(c.right->freeVars) <=
              kSmall + kMaxGrowth * builder.constants.elementsReadBy(c.right);
-}
-
-Expr stepsOf(const TileOperands &operands) {
-  Expr steps = operands.depth[0].extent;
-  for (const DepthLevel &level : ArrayRef(operands.depth).drop_front())
-    steps = steps * level.extent;
-  return steps;
 }
 
 } // namespace
@@ -62,17 +61,24 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
 
   left.emplace(factors.format, flatten(factors.left), row, contraction.depth);
   Expr depth = productOf(pool, extentsOf(contraction.depth));
-  fused = builder.leanness == 0 && !isTransposed && width.is(Op::Const) &&
-          depth.is(Op::Const) &&
-          depth->value <= kMaxFusedSteps * factors.format.group() &&
+  // Sums that are stored as they are cost a microkernel nothing extra.
+  bool isBare = isPackedEarly && epilogue.value == total && init.isConst(0) &&
+                depth->range.low >= kMaxFusedSteps / 3;
+  fused = builder.leanness == 0 && !isBare && !isTransposed &&
+          width.is(Op::Const) && depth.is(Op::Const) &&
+          depth->value <=
+              builder.knob('F', kMaxFusedSteps) * factors.format.group() &&
           costOf(epilogue.value) <= kMaxFusedEpilogue;
   bool mixesHeights = !fused && height.is(Op::Const) && builder.leanness == 0;
-  shape =
-      chooseTile(builder.target, factors.format, height, width, mixesHeights);
+  TileFormat format = factors.format;
+  if (!format.dot && estimate(height) >= builder.knob('W', kMinRowsToWiden) &&
+      builder.leanness == 0)
+    format.right = format.sum;
+  shape = chooseTile(builder.target, format, height, width, mixesHeights);
   fullTiles = tiles = ceilDiv(height, shape.rows);
   if (mixesHeights)
     fullTiles = height - tiles * (shape.rows - 1);
-  right.emplace(builder, shape, factors.right, contraction, isPackedEarly);
+  right.emplace(builder, shape, factors, contraction, isPackedEarly);
 }
 
 double Product::panelBytes() const {
@@ -130,7 +136,7 @@ Expr Product::directStride() const {
 
 Expr Product::chunkLength() const {
   // A chunk of a panel stays in cache while the block's tiles pass over it.
-  double most = builder.target.l2Bytes / 4.0;
+  double most = builder.target.l2Bytes / builder.knob('K', 4);
   Expr extent = left->levels[0].extent;
   if (blockTiles == 1 || builder.leanness > 1 ||
       (right->steps.is(Op::Const) && panelBytes() <= most))
@@ -171,7 +177,7 @@ Stage Product::stageOver(Span rows, const PanelColumns &panel,
   return stage;
 }
 
-void Product::multiplyInRegisters(Span block, Span panels) {
+void Product::multiplyInRegisters(Span block, Span panels, Expr depthLimit) {
   Expr tile = pool.var(block.count), offset = pool.var(shape.rows);
   Expr panel = pool.var(panels.count);
   Expr index = startOf(block.first + tile) + offset;
@@ -183,7 +189,8 @@ void Product::multiplyInRegisters(Span block, Span panels) {
   Place start = left->rowAt(row);
   for (auto [extent, stride] : left->levels)
     start.position =
-        start.position + depth.emplace_back(pool.var(extent)) * stride;
+        start.position +
+        depth.emplace_back(pool.var(depthLimit ? depthLimit : extent)) * stride;
   Expr sum = shape.sum(
       init, load(pool, shape.format.leftWord(), start.buffer, start.position),
       right->panelAt(panels.first + panel), at.vector, at.lane, depth,
@@ -200,6 +207,37 @@ void Product::multiplyInRegisters(Span block, Span panels) {
                              {at.lane, unsigned(shape.lanes)}},
                    .stores = mapStores(store, Substitution(from, to)),
                    .reductionUnroll = 2});
+}
+
+/// A tile touches a line or two in each of its rows, which no hardware
+/// prefetcher foresees. Asked for now, they arrive while the sums are made.
+void Product::prefetchEpilogue(Span rows, const PanelColumns &at) {
+  constexpr int64_t kCacheLine = 64;
+  double bytes = estimateTrips(row) * estimateTrips(columns) *
+                 bytesOf(epilogue.value->type);
+  if (bytes <= builder.target.l2Bytes / 2.0 || builder.leanness > 0 ||
+      epilogue.buffer < 0)
+    return;
+  Stage stage = stageOver(rows, at, epilogue);
+  SmallVector<Expr> accesses = collect(stage.store.value, Op::Load);
+  accesses.push_back(load(pool, stage.store.value->type, epilogue.buffer,
+                          stage.store.address));
+  builder.forEach(rows.count, [&](Expr offset) {
+    Exprs corner(stage.vars.size(), pool.index(0));
+    corner[0] = offset;
+    for (Expr access : accesses) {
+      Expr position = access[1];
+      if (!position.uses(stage.vars[0]) || position->contains(Op::Load) ||
+          !guardOf(access).isTrue() ||
+          constantOf(strideOf(position, at.lane)) != 1)
+        continue;
+      int64_t size = bytesOf(access->type);
+      for (int64_t byte = 0; byte < shape.width() * size; byte += kCacheLine)
+        builder.prefetch(access->value,
+                         substitute(position, stage.vars, corner) * size +
+                             byte);
+    }
+  });
 }
 
 /// Rows past the last repeat it.
@@ -223,22 +261,22 @@ void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
       [&] { call(shape.rows - 1); });
 }
 
-/// The operands for `count` of the outermost depth, from `done` on.
-TileOperands Product::chunkOperands(Expr panel, Expr done, Expr count) const {
+/// For a block's tile `offset`, and `count` of the outermost depth from `done`
+/// on.
+TileOperands Product::chunkOperands(Expr panel, Expr offset, Expr done,
+                                    Expr count) const {
   TileOperands operands{.depth = left->levels, .panel = right->panelAt(panel)};
   operands.depth[0].extent = count;
-  Expr words = pool.index(shape.wordsPerStep());
+  Expr inner = pool.index(1);
   for (const DepthLevel &level : ArrayRef(left->levels).drop_front())
-    words = words * level.extent;
-  operands.panel.position = operands.panel.position + done * words;
-  // Weights come from memory, so a block's tiles share the fetching of what
-  // follows this chunk.
-  if (right->isPackedEarly && blockTiles > 1 && builder.leanness == 0) {
-    operands.prefetchBytes =
-        llvm::divideCeil(shape.bytesPerStep(), prefetchParts());
-    operands.ahead =
-        (operands.panel.position + count * words) * bytesOf(shape.rightWord());
-  }
+    inner = inner * level.extent;
+  operands.panel.position =
+      operands.panel.position + done * inner * shape.wordsPerStep();
+  int64_t parts =
+      llvm::bit_floor<uint64_t>(std::min(blockTiles, kMaxPrefetchParts));
+  if (parts > 1 && builder.leanness == 0 && builder.knob('P', 1))
+    right->prefetch(builder, operands, panel, {done * inner, count * inner},
+                    floorMod(offset, parts), parts);
   return operands;
 }
 
@@ -270,10 +308,10 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
     Expr count = !isChunked ? extent
                  : isEven   ? length
                             : minOf(length, extent - done);
-    TileOperands operands = chunkOperands(panel, done, count);
-    if (isChunked || hasPrologue)
-      operands.accumulates = less(zero, chunk + int(hasPrologue));
     builder.forEach(block.count, [&](Expr offset) {
+      TileOperands operands = chunkOperands(panel, offset, done, count);
+      if (isChunked || hasPrologue)
+        operands.accumulates = less(zero, chunk + int(hasPrologue));
       Expr tile = builder.let(block.first + offset, 0, tiles - 1);
       Span rows = rowsOf({tile, zero + 1});
       Expr firstRow = kept.first ? kept.first : rows.first;
@@ -285,10 +323,10 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
                          substitute(corner.store.address, corner.vars,
                                     Exprs(corner.vars.size(), zero))};
       }
-      if (operands.prefetchBytes)
-        operands.ahead = operands.ahead + floorMod(offset, prefetchParts()) *
-                                              stepsOf(operands) *
-                                              operands.prefetchBytes;
+
+      if (!direct && !isTransposed && builder.knob('E', 1))
+        builder.when(equal(chunk, chunks - 1),
+                     [&] { prefetchEpilogue(rows, at); });
       callTile(tile, rows.first, done * left->levels[0].stride, operands);
       if (!direct && !isTransposed)
         builder.when(equal(chunk, chunks - 1), [&] { finish(rows, firstRow); });
@@ -301,7 +339,7 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
 
 void Product::multiply(Span block, Span panels, Expr depthLimit) {
   if (fused)
-    return multiplyInRegisters(block, panels);
+    return multiplyInRegisters(block, panels, depthLimit);
   builder.forEach(panels.count, [&](Expr offset) {
     multiplyPanel(block,
                   builder.let(panels.first + offset, 0, panelCount() - 1),

@@ -17,7 +17,7 @@ public:
   Expr panelCount() const { return right->panelCount; }
   const Tile &tile() const { return shape; }
   bool packsLeft() const { return !left->isInPlace(); }
-  bool packsRight() const { return !right->isPackedEarly; }
+  bool packsRight() const { return right->needsPacking(); }
   /// Whether the sums go from their registers straight through the epilogue.
   bool isFused() const { return fused; }
   double panelBytes() const;
@@ -40,14 +40,14 @@ private:
   Span rowsOf(Span block);
   Stage stageOver(Span rows, const PanelColumns &columns, Store what) const;
   /// `multiply`, for a fused product.
-  void multiplyInRegisters(Span block, Span panels);
+  void multiplyInRegisters(Span block, Span panels, Expr depthLimit);
   /// `multiply`, for one panel of any other.
   void multiplyPanel(Span block, Expr panel, Expr depthLimit);
-  TileOperands chunkOperands(Expr panel, Expr done, Expr count) const;
+  void prefetchEpilogue(Span rows, const PanelColumns &at);
+  TileOperands chunkOperands(Expr panel, Expr offset, Expr done,
+                             Expr count) const;
   void callTile(Expr tile, Expr firstRow, Expr skipped, TileOperands operands);
-  int64_t prefetchParts() const {
-    return llvm::bit_floor<uint64_t>(std::min<int64_t>(blockTiles, 8));
-  }
+
   /// How much of the outermost depth to take at a time.
   Expr chunkLength() const;
   /// Null unless tiles can write their sums where they belong.

@@ -103,27 +103,31 @@ Expr Tile::slotOf(Expr vector, Expr lane) const {
   return (floorDiv(vector, 2) * lanes + lane) * 2 + floorMod(vector, 2);
 }
 
+Expr Tile::rightAt(Place panel, Expr step, Expr vector, Expr lane) const {
+  ExprPool &pool = step.pool();
+  Expr word = load(pool, rightWord(), panel.buffer,
+                   panel.position + step * wordsPerStep() + lane +
+                       floorDiv(vector, pairsVectors() ? 2 : 1) * lanes);
+  if (!pairsVectors())
+    return format.dot ? word : cast(format.widening, format.sum, word);
+  return cast(Op::Bitcast, Scalar::F32,
+              select(equal(floorMod(vector, 2), pool.index(0)),
+                     apply(Op::Shl, word, literal(word, 16)), word & -0x10000));
+}
+
 Expr Tile::sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
                ArrayRef<Expr> depth, bool isStrict) const {
   ExprPool &pool = init.pool();
-  Expr step = linearize(pool, depth, extentsOf(depth));
-  Expr right = load(pool, rightWord(), panel.buffer,
-                    panel.position + step * wordsPerStep() + lane +
-                        floorDiv(vector, pairsVectors() ? 2 : 1) * lanes);
-  if (pairsVectors())
-    right = cast(Op::Bitcast, Scalar::F32,
-                 select(equal(floorMod(vector, 2), pool.index(0)),
-                        apply(Op::Shl, right, literal(right, 16)),
-                        right & -0x10000));
+  Expr right =
+      rightAt(panel, linearize(pool, depth, extentsOf(depth)), vector, lane);
   Expr total = pool.carried(format.sum), update;
-  if (format.dot) {
+  if (format.dot)
     update =
         build(Op::Dot, format.sum, {left, right, total}, int64_t(*format.dot));
-  } else {
-    right = cast(format.widening, format.sum, right);
-    update = isFloat(format.sum) && !isStrict ? mulAdd(left, right, total)
-                                              : total + left * right;
-  }
+  else if (isFloat(format.sum) && !isStrict)
+    update = mulAdd(left, right, total);
+  else
+    update = total + left * right;
   return foldOne(init, total, update, depth);
 }
 

@@ -4,8 +4,8 @@
 #ifndef KILN_COMPILER_KERNEL_CONTRACTION_TILE_H
 #define KILN_COMPILER_KERNEL_CONTRACTION_TILE_H
 
-#include "compiler/kernel/KernelBuilder.h"
 #include "compiler/kernel/contraction/Contraction.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 
 namespace kiln {
 
@@ -63,6 +63,9 @@ struct Tile {
   /// Where a column lies in its step, counted in elements, or in groups of
   /// them.
   Expr slotOf(Expr vector, Expr lane) const;
+
+  /// A column of `panel` at one step, widened unless it is for a Dot.
+  Expr rightAt(Place panel, Expr step, Expr vector, Expr lane) const;
 
   /// One sum of the tile: `init`, and the products of the word `left` with a
   /// column of `panel`, over `depth`.

@@ -94,12 +94,14 @@ double Estimator::accessCycles(Expr position, Expr var, bool isLoad) {
     return 1;
   if (isLoad && stride->range.within(-1, 2))
     return 2;
-  if (isLoad && var == direction.var && usableLanes(var) >= 4)
+  bool isInLoop = llvm::any_of(position->freeVars,
+                               [&](Expr v) { return boundVars.contains(v); });
+  if (!isInLoop && var == direction.var && usableLanes(var) >= 4)
     for (Expr other : stage.vars)
       if (Expr step = strideOf(position, other);
           step && step.isConst(1) && estimate(extentOf(other)) >= 4) {
         direction.across = other;
-        return 3;
+        return isLoad ? 3 : 4;
       }
   return (isLoad ? 1 : 1.5) * usableLanes(var);
 }

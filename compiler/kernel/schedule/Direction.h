@@ -1,7 +1,7 @@
 #ifndef KILN_COMPILER_KERNEL_SCHEDULE_DIRECTION_H
 #define KILN_COMPILER_KERNEL_SCHEDULE_DIRECTION_H
 
-#include "compiler/kernel/KernelBuilder.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 #include "compiler/kernel/schedule/Stage.h"
 
 namespace kiln {
@@ -12,7 +12,7 @@ struct Direction {
   /// runs its vectors along its own last variable.
   Expr var;
   unsigned lanes = 1;
-  /// If not null, loads run along this variable, and are transposed in
+  /// If not null, some accesses run along this variable, and are transposed in
   /// registers.
   Expr across;
   /// For the whole stage, roughly.

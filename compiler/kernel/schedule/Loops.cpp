@@ -4,6 +4,7 @@
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/kernel/schedule/Invariants.h"
+#include "compiler/kernel/schedule/Maxima.h"
 
 #include <cmath>
 
@@ -19,8 +20,14 @@ constexpr double kEnoughUnits = 64;
 constexpr int64_t kMaxWholeWindow = 9;
 constexpr int64_t kMaxWindowRow = 7;
 
+/// One maximum takes three loops.
+constexpr size_t kMaxJammedLoops = 3;
+
 /// Independent sums that keep the adders busy.
 constexpr unsigned kChains = 4;
+
+/// Costs of a loop's body. A large one has enough independent work by itself.
+constexpr double kCheapBody = 12, kLargeBody = 64;
 
 /// The reduction in which each lane has a sum of its own, or null.
 Expr laneWiseLoopOf(Expr value, Expr vector) {
@@ -36,7 +43,9 @@ Loop &loopOver(Nest &nest, Expr var) {
 }
 
 /// Runs several of `reduction` side by side.
-void jam(Nest &nest, Expr reduction, Expr vector, unsigned sums) {
+void jam(Nest &nest, Expr reduction, Direction direction) {
+  Expr vector = direction.var;
+  unsigned sums = 2 * kChains;
   ArrayRef<Expr> vars = reduction->loopVars();
   Expr steps = productOf(vector.pool(), extentsOf(vars));
   Expr row = extentOf(vars.back());
@@ -58,7 +67,9 @@ void jam(Nest &nest, Expr reduction, Expr vector, unsigned sums) {
           return load.usesAny(vars) && !load.uses(loop.var);
         }))
       neighbours = &loop;
-  if (neighbours) {
+  if (direction.across) {
+    loopOver(nest, direction.across).unroll = 4;
+  } else if (neighbours) {
     // The last group steps back, so the size that wastes least is best.
     double extent = estimate(extentOf(neighbours->var));
     neighbours->unroll = std::ceil(extent / std::ceil(extent / sums));
@@ -67,35 +78,69 @@ void jam(Nest &nest, Expr reduction, Expr vector, unsigned sums) {
   }
 }
 
+/// Of one evaluation, less what is hoisted out of the vector loop.
+double innerCostOf(Expr value, Expr vector) {
+  double cost = 0;
+  walk(value, [&](Expr e) {
+    cost += e.uses(vector) ? costOf(e->op) : 0;
+    return e.uses(vector);
+  });
+  return cost;
+}
+
+void unrollMap(Nest &nest, Direction direction, bool isLean) {
+  Expr value = nest.stores[0].value;
+  double cost = innerCostOf(value, direction.var);
+  Loop &own = loopOver(nest, direction.var), &last = nest.loops.back();
+  if (direction.across && !value->containsLoop()) {
+    loopOver(nest, direction.across).unroll =
+        cost <= kCheapBody && !isLean ? 8 : 4;
+  } else if (isLean || cost > kLargeBody) {
+    return;
+  } else if (&last != &own) {
+    // A short loop inside the vector one is better written out.
+    if (!value->containsLoop() && extentOf(last.var)->range.within(2, 4))
+      last.unroll = extentOf(last.var)->range.high;
+  } else if (cost <= kCheapBody || !nest.interleaves) {
+    own.unroll = 2;
+  } else {
+    // A math function is one long chain, so it takes several to fill the core.
+    own.unroll = cost <= kLargeBody / 2 ? kChains : 2;
+    if (nest.loops.size() > 1 && !value->containsLoop() &&
+        2 * extentOf(own.var)->range.high <= own.lanes * own.unroll)
+      nest.loops.end()[-2].unroll = 2;
+  }
+}
+
 void unroll(const KernelBuilder &builder, Nest &nest, Direction direction) {
   Expr value = nest.stores[0].value;
   nest.reductionUnroll = builder.leanness == 0 ? kChains : 1;
+  nest.interleaves = value->contains(Op::Math) && !direction.across;
   if (!direction.var || builder.leanness > 1)
     return;
-  constexpr double kCheapBody = 12, kSmallBody = 40;
-  if (Expr reduction = laneWiseLoopOf(value, direction.var)) {
-    double stepCost = costOf(reduction) / estimateTrips(reduction->loopVars());
-    bool isPlain = stepCost <= kCheapBody && outermostLoops(value).size() == 1;
-    nest.reductionUnroll = 1;
-    if (isPlain && builder.leanness == 0)
-      jam(nest, reduction, direction.var, 2 * kChains);
+  Expr reduction = laneWiseLoopOf(value, direction.var);
+  if (!reduction)
+    return unrollMap(nest, direction, builder.leanness > 0);
+  double stepCost = costOf(reduction) / estimateTrips(reduction->loopVars());
+  nest.reductionUnroll = 1;
+  if (stepCost > kCheapBody || outermostLoops(value).size() > kMaxJammedLoops ||
+      builder.leanness > 0)
     return;
-  }
-  double cost = 0;
-  walk(value, [&](Expr e) {
-    cost += e.uses(direction.var) ? costOf(e->op) : 0;
-    return e.uses(direction.var);
-  });
-  if (direction.across && !value->containsLoop())
-    loopOver(nest, direction.across).unroll =
-        cost <= kCheapBody && builder.leanness == 0 ? 8 : 4;
-  else if (cost <= kCheapBody && builder.leanness == 0)
-    loopOver(nest, direction.var).unroll = 2;
-  // A short loop inside the vector one is better written out.
-  Loop &last = nest.loops.back();
-  if (last.var != direction.var && cost <= kSmallBody &&
-      !value->containsLoop() && extentOf(last.var)->range.within(2, 4))
-    last.unroll = extentOf(last.var)->range.high;
+  // Without a math function in the step, its copies are best finished one by
+  // one.
+  nest.interleaves = false;
+  jam(nest, reduction, direction);
+}
+
+/// Lanes go innermost, for whole cache lines, unless that would repeat a
+/// reduction.
+void sinkVector(Stage &stage, Expr vector) {
+  auto *place = llvm::find(stage.vars, vector);
+  SmallVector<Expr> loops = outermostLoops(stage.store.value);
+  if (vector && !loops.empty() && llvm::all_of(loops, [&](Expr loop) {
+        return loop.uses(stage.vars.back());
+      }))
+    std::rotate(place, place + 1, stage.vars.end());
 }
 
 const char *familyOf(const Nest &nest, Expr vector) {
@@ -149,8 +194,10 @@ void enterBlock(KernelBuilder &builder, Nest &nest, Blocking blocking) {
 LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
   stage = mergeVars(orderReductions(builder, splitVars(stage)));
   Direction direction = chooseDirection(builder, stage);
+  sinkVector(stage, direction.var);
   stage = hoistConstants(builder, stage, direction.var);
   stage = useReciprocals(builder, stage, direction.var);
+  stage.store.value = cheapenMaxima(builder.target, stage.store.value);
   stage = cacheRows(builder, stage, direction.var);
 
   Nest nest{.stores = {stage.store}, .reductionLanes = direction.lanes};

@@ -7,18 +7,6 @@
 namespace kiln {
 namespace {
 
-/// `changeVars`, for the stage's own loops as well.
-std::optional<Stage> change(Stage stage, ArrayRef<Expr> from,
-                            ArrayRef<Expr> values, ArrayRef<Expr> to) {
-  for (Expr *e : {&stage.store.address, &stage.store.value})
-    if (!(*e = changeVars(*e, from, values, to)))
-      return std::nullopt;
-  if (auto *first = llvm::find(stage.vars, from[0]); first != stage.vars.end())
-    stage.vars.insert(stage.vars.erase(first, first + from.size()), to.begin(),
-                      to.end());
-  return stage;
-}
-
 SmallVector<Expr> divisionsIn(const Stage &stage) {
   SmallVector<Expr> divisions = collect(stage.roots(), Op::FloorDiv);
   divisions.append(collect(stage.roots(), Op::FloorMod));
@@ -45,7 +33,7 @@ std::optional<Stage> splitOnce(const Stage &stage) {
       continue;
     Expr high = var.pool().var(floorDiv(extentOf(var), divisor));
     Expr low = var.pool().var(divisor);
-    if (auto split = change(stage, var, high * divisor + low, {high, low}))
+    if (auto split = changeVars(stage, var, high * divisor + low, {high, low}))
       return split;
   }
   return std::nullopt;
@@ -58,7 +46,7 @@ std::optional<Stage> mergeOnce(const Stage &stage) {
       ArrayRef<Expr> pair = ArrayRef(vars).slice(i - 1, 2);
       Exprs extents = extentsOf(pair);
       Expr whole = vars[0].pool().var(extents[0] * extents[1]);
-      auto merged = change(stage, pair, delinearize(whole, extents), whole);
+      auto merged = changeVars(stage, pair, delinearize(whole, extents), whole);
       if (merged && divisionsIn(*merged).size() <= divisions &&
           llvm::none_of(divisionsIn(*merged),
                         [&](Expr division) { return division.uses(whole); }))
@@ -68,6 +56,17 @@ std::optional<Stage> mergeOnce(const Stage &stage) {
 }
 
 } // namespace
+
+std::optional<Stage> changeVars(Stage stage, ArrayRef<Expr> from,
+                                ArrayRef<Expr> values, ArrayRef<Expr> to) {
+  for (Expr *e : {&stage.store.address, &stage.store.value})
+    if (!(*e = changeVars(*e, from, values, to)))
+      return std::nullopt;
+  if (auto *first = llvm::find(stage.vars, from[0]); first != stage.vars.end())
+    stage.vars.insert(stage.vars.erase(first, first + from.size()), to.begin(),
+                      to.end());
+  return stage;
+}
 
 Stage splitVars(Stage stage) {
   // Reshapes that do not nest could go on splitting each other's parts.

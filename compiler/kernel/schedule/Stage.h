@@ -1,7 +1,7 @@
 #ifndef KILN_COMPILER_KERNEL_SCHEDULE_STAGE_H
 #define KILN_COMPILER_KERNEL_SCHEDULE_STAGE_H
 
-#include "compiler/kernel/Statement.h"
+#include "compiler/kernel/ir/Statement.h"
 
 namespace kiln {
 
@@ -13,6 +13,10 @@ struct Stage {
 
   Exprs roots() const { return {store.address, store.value}; }
 };
+
+/// As for an expression, and for the stage's own loops as well.
+std::optional<Stage> changeVars(Stage stage, ArrayRef<Expr> from,
+                                ArrayRef<Expr> values, ArrayRef<Expr> to);
 
 /// Drops variables with one value, and splits in two each variable, bound ones
 /// too, that is divided by a factor of its extent. Reshapes leave those behind.

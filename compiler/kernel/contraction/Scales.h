@@ -1,7 +1,7 @@
-#ifndef KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
-#define KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
+#ifndef KILN_COMPILER_KERNEL_CONTRACTION_SCALES_H
+#define KILN_COMPILER_KERNEL_CONTRACTION_SCALES_H
 
-#include "compiler/kernel/KernelBuilder.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 
 namespace kiln {
 
@@ -11,4 +11,4 @@ Expr foldScales(KernelBuilder &builder, Expr value);
 
 } // namespace kiln
 
-#endif // KILN_COMPILER_KERNEL_SCHEDULE_SCALES_H
+#endif // KILN_COMPILER_KERNEL_CONTRACTION_SCALES_H

@@ -1,4 +1,4 @@
-#include "compiler/kernel/schedule/Scales.h"
+#include "compiler/kernel/contraction/Scales.h"
 
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Rewrite.h"

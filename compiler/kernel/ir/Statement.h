@@ -1,8 +1,8 @@
 // The statements of a kernel. A schedule is written in these, and they say all
 // that its machine code depends on.
 
-#ifndef KILN_COMPILER_KERNEL_STATEMENT_H
-#define KILN_COMPILER_KERNEL_STATEMENT_H
+#ifndef KILN_COMPILER_KERNEL_IR_STATEMENT_H
+#define KILN_COMPILER_KERNEL_IR_STATEMENT_H
 
 #include "compiler/expr/Print.h"
 #include "compiler/expr/Renumbering.h"
@@ -44,6 +44,8 @@ struct Nest {
   unsigned reductionLanes = 1;
   /// How many steps of a reduction share an iteration.
   unsigned reductionUnroll = 1;
+  /// Unrolled copies advance together, which hides latency but takes registers.
+  bool interleaves = false;
 };
 
 /// An address, or with no buffer just the number `value`.
@@ -99,4 +101,4 @@ template <typename... Cases> struct Overloaded : Cases... {
 
 } // namespace kiln
 
-#endif // KILN_COMPILER_KERNEL_STATEMENT_H
+#endif // KILN_COMPILER_KERNEL_IR_STATEMENT_H

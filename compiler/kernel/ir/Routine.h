@@ -1,9 +1,7 @@
-#ifndef KILN_COMPILER_KERNEL_ROUTINE_H
-#define KILN_COMPILER_KERNEL_ROUTINE_H
+#ifndef KILN_COMPILER_KERNEL_IR_ROUTINE_H
+#define KILN_COMPILER_KERNEL_IR_ROUTINE_H
 
-#include "compiler/base/Program.h"
-#include "compiler/base/Target.h"
-#include "compiler/kernel/Statement.h"
+#include "compiler/kernel/ir/Statement.h"
 
 #include <memory>
 
@@ -33,9 +31,12 @@ struct Routine {
   bool strictFp = false;
 };
 
-/// The routine as a piece of the program, described but not yet named.
-CodePiece makePiece(Routine routine, const Target &target);
+/// Text that is equal just for routines with equal code.
+std::string describe(const Routine &routine);
+
+/// A copy in a pool of its own.
+Routine clone(const Routine &original);
 
 } // namespace kiln
 
-#endif // KILN_COMPILER_KERNEL_ROUTINE_H
+#endif // KILN_COMPILER_KERNEL_IR_ROUTINE_H

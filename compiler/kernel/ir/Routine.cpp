@@ -1,11 +1,8 @@
-#include "compiler/kernel/Routine.h"
-
-#include "compiler/kernel/codegen/Emitter.h"
+#include "compiler/kernel/ir/Routine.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace kiln {
-namespace {
 
 std::string describe(const Routine &routine) {
   Printer printer;
@@ -29,7 +26,6 @@ std::string describe(const Routine &routine) {
   return std::move(printer.text);
 }
 
-/// Emitting makes expressions, so each build works in a pool of its own.
 Routine clone(const Routine &original) {
   Routine routine{.strictFp = original.strictFp};
   Renumbering copy(*routine.pool);
@@ -52,18 +48,6 @@ Routine clone(const Routine &original) {
   routine.body = original.body;
   renumber(routine.body, copy);
   return routine;
-}
-
-} // namespace
-
-CodePiece makePiece(Routine routine, const Target &target) {
-  CodePiece piece;
-  piece.identity = piece.facts.description = describe(routine);
-  piece.build = [routine = std::make_shared<const Routine>(std::move(routine)),
-                 target](llvm::Module &module, const std::string &name) {
-    emitRoutine(clone(*routine), target, module, name);
-  };
-  return piece;
 }
 
 } // namespace kiln

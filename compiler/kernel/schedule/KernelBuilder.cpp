@@ -1,7 +1,8 @@
-#include "compiler/kernel/KernelBuilder.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
+#include "compiler/kernel/codegen/Emitter.h"
 
 #include <cmath>
 
@@ -29,6 +30,12 @@ Expr KernelBuilder::let(Expr value, int64_t low, Expr high) {
   Expr var = pool.var(high - (low - 1));
   add(Let{var, value - low});
   return var + low;
+}
+
+void KernelBuilder::prefetch(BufferId buffer, Expr byte) {
+  add(Let{
+      pool.carried(Scalar::I1),
+      build(Op::Prefetch, Scalar::I1, {pool.boolean(false), byte}, buffer)});
 }
 
 Block KernelBuilder::collect(llvm::function_ref<void()> emit) {

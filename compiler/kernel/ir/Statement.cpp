@@ -1,4 +1,4 @@
-#include "compiler/kernel/Statement.h"
+#include "compiler/kernel/ir/Statement.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -19,7 +19,8 @@ void printNest(const Nest &nest, Printer &printer) {
                     factorText("unroll", loop.unroll));
   printer.line("nest (" + llvm::join(loops, ", ") + ")" +
                factorText("reduction lanes", nest.reductionLanes) +
-               factorText("reduction unroll", nest.reductionUnroll));
+               factorText("reduction unroll", nest.reductionUnroll) +
+               (nest.interleaves ? " interleaved" : ""));
   ++printer.indent;
   for (const Store &store : nest.stores) {
     std::string address = printer(store.address);

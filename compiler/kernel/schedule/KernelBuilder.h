@@ -1,9 +1,9 @@
-#ifndef KILN_COMPILER_KERNEL_KERNELBUILDER_H
-#define KILN_COMPILER_KERNEL_KERNELBUILDER_H
+#ifndef KILN_COMPILER_KERNEL_SCHEDULE_KERNELBUILDER_H
+#define KILN_COMPILER_KERNEL_SCHEDULE_KERNELBUILDER_H
 
 #include "compiler/base/Compilation.h"
 #include "compiler/fold/ConstantTable.h"
-#include "compiler/kernel/Routine.h"
+#include "compiler/kernel/ir/Routine.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -40,6 +40,7 @@ public:
   void add(Statement statement) { current->push_back(std::move(statement)); }
   /// A stand-in for `value`, which is evaluated here and lies in [low, high].
   Expr let(Expr value, int64_t low, Expr high);
+  void prefetch(BufferId buffer, Expr byte);
   void forEach(Expr count, llvm::function_ref<void(Expr)> body);
   void when(Expr condition, llvm::function_ref<void()> then,
             llvm::function_ref<void()> otherwise = nullptr);
@@ -51,6 +52,11 @@ public:
   void remark(std::string kind, std::string message);
 
   Kernel finish(BufferId output);
+  double knob(char name, double fallback) const {
+    size_t at = options.prefix.find(std::string("_") + name);
+    return at == std::string::npos ? fallback
+                                   : atof(options.prefix.c_str() + at + 2);
+  }
 
   ExprPool &pool;
   ConstantTable &constants;
@@ -77,4 +83,4 @@ private:
 
 } // namespace kiln
 
-#endif // KILN_COMPILER_KERNEL_KERNELBUILDER_H
+#endif // KILN_COMPILER_KERNEL_SCHEDULE_KERNELBUILDER_H
