@@ -154,6 +154,8 @@ void prepareFunction(llvm::Function &function, const CodePiece &piece,
   if (target.vectorBytes == 64)
     function.addFnAttr("prefer-vector-width", "512");
   function.addFnAttr(llvm::Attribute::NoRedZone);
+  // On too small a stack, a large frame must not step over the guard page.
+  function.addFnAttr("probe-stack", "inline-asm");
   function.setUWTableKind(llvm::UWTableKind::Async);
   if (small) {
     function.addFnAttr(llvm::Attribute::OptimizeForSize);
@@ -208,6 +210,7 @@ CodeGenerator::build(const CodePiece &piece, const std::string &name,
     if (variable.isDeclaration() && target.architecture == Architecture::X86)
       variable.setCodeModel(llvm::CodeModel::Large);
   }
+  cleanUp(*module, piece.cleanup);
   return module;
 }
 

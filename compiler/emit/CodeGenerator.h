@@ -24,13 +24,11 @@ public:
 
   bool isFor(const Target &other) const;
 
-  /// The piece's IR, in which its function is `name`. With `small`, LLVM will
-  /// prefer short code to fast code.
+  /// The piece's IR after its clean-up, in which its function is `name`. With
+  /// `small`, LLVM will prefer short code to fast code.
   std::unique_ptr<llvm::Module> build(const CodePiece &piece,
                                       const std::string &name, bool small,
                                       llvm::LLVMContext &context) const;
-
-  void cleanUp(llvm::Module &module, Cleanup cleanup) const;
 
   /// Returns machine code for `unpackMachineCode`. Changes the module.
   std::string compile(llvm::Module &module);
@@ -39,6 +37,9 @@ public:
 
 private:
   struct Passes;
+
+  void cleanUp(llvm::Module &module, Cleanup cleanup) const;
+
   Target target;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<Passes> warm;

@@ -71,7 +71,6 @@ std::string listCode(const std::deque<Variant> &variants, EmitKind kind,
         const CodePiece &source = piece->source;
         std::unique_ptr<llvm::Module> module =
             generator.build(source, source.symbol, variant.small, context);
-        generator.cleanUp(*module, source.cleanup);
         rename(*module, variant, shared);
         linker.linkInModule(std::move(module));
       }

@@ -4,15 +4,6 @@
 #include "compiler/emit/KernelCache.h"
 
 namespace kiln {
-namespace {
-
-/// A piece's IR and the context that owns it.
-struct PieceModule {
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module;
-};
-
-} // namespace
 
 CompiledPiece *Variant::admit(const CodePiece &piece) {
   bool isCached = !piece.identity.empty() && piece.precompiled.empty();
@@ -34,29 +25,14 @@ CompiledPiece *Variant::admit(const CodePiece &piece) {
 
 void Variant::enqueue(CompiledPiece &piece, Workshop &workshop,
                       JobQueue &jobs) const {
-  auto build = [this, &piece](CodeGenerator &generator) {
-    auto built = std::make_shared<PieceModule>();
-    built->context.setDiscardValueNames(true);
-    built->module =
-        generator.build(piece.source, kPieceName.str(), small, built->context);
-    return built;
-  };
-  // Host code is built from MLIR, whose context belongs to this thread.
-  std::shared_ptr<PieceModule> early;
-  if (piece.source.role == PieceRole::Host) {
-    Timeline::Scope span(workshop.timeline, "translate " + piece.source.symbol,
-                         1);
-    workshop.generators.with(
-        target, [&](CodeGenerator &generator) { early = build(generator); });
-  }
-  jobs.add([this, &piece, &workshop, build, early](unsigned thread) mutable {
+  jobs.add([this, &piece, &workshop](unsigned thread) {
     Timeline::Scope span(workshop.timeline, piece.source.symbol, 1, thread);
     std::string code;
     workshop.generators.with(target, [&](CodeGenerator &generator) {
-      std::shared_ptr<PieceModule> built =
-          early ? std::move(early) : build(generator);
-      generator.cleanUp(*built->module, piece.source.cleanup);
-      code = generator.compile(*built->module);
+      llvm::LLVMContext context;
+      context.setDiscardValueNames(true);
+      code = generator.compile(
+          *generator.build(piece.source, kPieceName.str(), small, context));
     });
     piece.code = unpackMachineCode(code);
     if (!piece.key.empty())

@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <execinfo.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 namespace kiln {
 namespace {
@@ -256,6 +258,33 @@ TEST(Limits, StackCoversIndirectCalls) {
   EXPECT_FALSE(harness.emit(nestedFrames()).excess);
   harness.options.stackLimit = bytes - 1;
   EXPECT_GT(harness.emit(nestedFrames()).excess.value_or(Excess()).ratio, 1);
+}
+
+TEST(Limits, ALargeFrameCannotStepOverAGuardPage) {
+  EmitHarness harness;
+  harness.options.stackLimit = 140000;
+  auto *entry = harness
+                    .emit({.code = {host(R"(
+    define void @entry() {
+      %bytes = alloca [100000 x i8]
+      store volatile i8 0, ptr %bytes
+      ret void
+    })")}}).load<void()>("entry");
+  constexpr size_t kBytes = 256 << 10;
+  auto callWithGuard = [&](size_t guardDepth) {
+    auto *stack =
+        static_cast<char *>(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    mprotect(stack + kBytes - guardDepth, 4096, PROT_NONE);
+    ucontext_t caller, callee;
+    getcontext(&callee);
+    callee.uc_stack = {.ss_sp = stack, .ss_size = kBytes};
+    callee.uc_link = &caller;
+    makecontext(&callee, entry, 0);
+    swapcontext(&caller, &callee);
+  };
+  callWithGuard(128 << 10);
+  EXPECT_DEATH(callWithGuard(32 << 10), "");
 }
 
 TEST(Limits, RefusesAStackWithoutBound) {
