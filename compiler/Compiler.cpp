@@ -21,6 +21,13 @@ bool checkPrefix(llvm::StringRef prefix, std::vector<Diagnostic> &errors) {
 
 } // namespace
 
+std::vector<CpuInfo> knownCpus() {
+  std::vector<CpuInfo> cpus;
+  for (const ResolvedTarget &target : knownTargets())
+    cpus.push_back({target.name, target.triple, target.vectorBytes * 8});
+  return cpus;
+}
+
 struct Compiler::State {
   State() {
     mlir::DialectRegistry registry;

@@ -4,21 +4,11 @@
 #include "compiler/base/Diagnostic.h"
 #include "compiler/base/Environment.h"
 #include "compiler/base/Options.h"
+#include "compiler/base/TimeSpan.h"
 
 #include <memory>
 
 namespace kiln {
-
-/// The wall time of one phase, pass or kernel.
-struct TimeSpan {
-  std::string name;
-  /// 0 for a phase, 1 for what runs inside one.
-  uint32_t depth = 0;
-  uint32_t thread = 0;
-  /// From the start of the compile.
-  uint64_t startMicros = 0;
-  uint64_t durationMicros = 0;
-};
 
 enum class Outcome {
   Compiled,

@@ -108,12 +108,15 @@ private:
     } else {
       for (auto [index, compilation] : llvm::enumerate(compilations))
         emitter.add(index, compilation.program);
-      CodeFacts facts;
-      excess = emitter.finish(compilations, facts, result);
-      if (!excess)
-        result.header = writeHeader(first.program, options, facts);
+      Emission emission = emitter.finish(compilations);
+      excess = std::move(emission.excess);
+      if (excess)
+        return true;
+      result.header = writeHeader(first.program, options, emission.facts);
+      result.report = std::move(emission.report);
+      result.artifactSize = emission.artifactSize;
     }
-    if (!excess && (options.stopAfter || options.emit == EmitKind::Mlir))
+    if (options.stopAfter || options.emit == EmitKind::Mlir)
       result.artifactSize = writeTextArtifact(
           listMlir(*modules.front(), first.program), workshop.environment);
     return true;

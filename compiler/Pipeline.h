@@ -1,6 +1,7 @@
 #ifndef KILN_COMPILER_PIPELINE_H
 #define KILN_COMPILER_PIPELINE_H
 
+#include "compiler/Compiler.h"
 #include "compiler/emit/Variant.h"
 
 namespace mlir {

@@ -69,9 +69,7 @@ CodeFacts Emitter::factsOf(const CallGraph &graph, const StackUse &stack,
   return facts;
 }
 
-std::optional<Excess>
-Emitter::finish(const std::deque<Compilation> &compilations, CodeFacts &facts,
-                CompileResult &result) {
+Emission Emitter::finish(const std::deque<Compilation> &compilations) {
   const Compilation &first = compilations.front();
   bool isElf = options.emit == EmitKind::Object ||
                options.emit == EmitKind::SharedObject;
@@ -98,10 +96,10 @@ Emitter::finish(const std::deque<Compilation> &compilations, CodeFacts &facts,
   Image image = link(graph, data, first.target.architecture);
   if (std::optional<Excess> excess =
           checkLimits(options, graph, stack, image, first.program.entries))
-    return excess;
+    return {.excess = std::move(excess)};
 
-  facts = factsOf(graph, stack, image);
-  LinkedObject object = {graph, stack, image, facts};
+  Emission result = {.facts = factsOf(graph, stack, image)};
+  LinkedObject object = {graph, stack, image, result.facts};
   result.report = writeReport(first, targets, &object);
   if (isElf)
     result.artifactSize = artifact.finish(options.emit == EmitKind::Object
@@ -111,7 +109,7 @@ Emitter::finish(const std::deque<Compilation> &compilations, CodeFacts &facts,
     result.artifactSize =
         writeTextArtifact(listCode(variants, options.emit, workshop.generators),
                           workshop.environment);
-  return std::nullopt;
+  return result;
 }
 
 } // namespace kiln

@@ -7,6 +7,14 @@
 
 namespace kiln {
 
+/// What the emit phase made: an excess, or else all the rest.
+struct Emission {
+  std::optional<Excess> excess;
+  CodeFacts facts;
+  std::string report;
+  uint64_t artifactSize = 0;
+};
+
 /// The emit phase of one attempt: compiles the pieces of a program for each
 /// target, links them, checks the limits and writes the artifact.
 ///
@@ -20,10 +28,9 @@ public:
   /// Takes the pieces that `program` has gained, for the target of this index.
   void add(size_t target, const Program &program);
 
-  /// Takes the complete compilation for each target. Fills in the facts, the
-  /// report and any artifact but MLIR, unless it returns an excess.
-  std::optional<Excess> finish(const std::deque<Compilation> &compilations,
-                               CodeFacts &facts, CompileResult &result);
+  /// Takes the complete compilation for each target, and writes any artifact
+  /// but MLIR.
+  Emission finish(const std::deque<Compilation> &compilations);
 
 private:
   void close(Variant &variant);

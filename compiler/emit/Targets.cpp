@@ -1,7 +1,5 @@
 #include "compiler/emit/Targets.h"
 
-#include "compiler/Compiler.h"
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -307,17 +305,13 @@ ResolvedTarget baselineOf(const Target &target) {
   return baseline;
 }
 
-std::vector<CpuInfo> knownCpus() {
-  std::vector<CpuInfo> cpus;
-  for (Architecture architecture : {Architecture::X86, Architecture::AArch64}) {
-    for (StringRef name : cpusOf(architecture)) {
-      std::vector<ResolvedTarget> targets;
-      if (!addTarget(targets, name.str(), {}))
-        cpus.push_back(
-            {name.str(), targets[0].triple, targets[0].vectorBytes * 8});
-    }
-  }
-  return cpus;
+std::vector<ResolvedTarget> knownTargets() {
+  std::vector<ResolvedTarget> known;
+  for (Architecture architecture : {Architecture::X86, Architecture::AArch64})
+    for (StringRef name : cpusOf(architecture))
+      if (std::vector<ResolvedTarget> one; !addTarget(one, name.str(), {}))
+        known.push_back(std::move(one.front()));
+  return known;
 }
 
 } // namespace kiln

@@ -28,6 +28,9 @@ struct ResolvedTarget : Target {
 std::optional<std::vector<ResolvedTarget>>
 resolveTargets(const CompileOptions &options, std::vector<Diagnostic> &errors);
 
+/// A target for each CPU that the options may name.
+std::vector<ResolvedTarget> knownTargets();
+
 /// The target that every CPU of `target`'s architecture can run.
 ResolvedTarget baselineOf(const Target &target);
 

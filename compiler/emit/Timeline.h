@@ -1,11 +1,12 @@
 #ifndef KILN_COMPILER_EMIT_TIMELINE_H
 #define KILN_COMPILER_EMIT_TIMELINE_H
 
-#include "compiler/Compiler.h"
+#include "compiler/base/TimeSpan.h"
 
 #include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <vector>
 
 namespace kiln {
 

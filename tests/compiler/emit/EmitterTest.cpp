@@ -132,8 +132,8 @@ TEST(KernelCache, ReplacesDamagedEntries) {
   }
 }
 
-TEST(StepAddresses, KeepsEveryKindOfAddress) {
-  Emitted emitted = EmitHarness().emit({.code = {kernel("streams", R"(
+/// A loop whose addresses stand still, run either way, or depend on a load.
+constexpr const char *kStreams = R"(
     define void @self(ptr %in, ptr %out, i64 %row, i64 %count) {
     entry:
       br label %loop
@@ -166,8 +166,11 @@ TEST(StepAddresses, KeepsEveryKindOfAddress) {
       br i1 %more, label %loop, label %done
     done:
       ret void
-    })"),
-                                                 host(R"(
+    })";
+
+TEST(StepAddresses, KeepsEveryKindOfAddress) {
+  Emitted emitted =
+      EmitHarness().emit({.code = {kernel("streams", kStreams), host(R"(
     declare void @streams(ptr, ptr, i64, i64)
     define ptr @entry() {
       ret ptr @streams

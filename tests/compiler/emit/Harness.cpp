@@ -36,10 +36,9 @@ void *Emitted::addressOf(const char *symbol) const {
 }
 
 Emitted EmitHarness::emit(const Program &program) {
-  CompileResult result;
+  std::vector<Diagnostic> errors;
   std::vector<ResolvedTarget> targets =
-      resolveTargets(options, result.diagnostics)
-          .value_or(std::vector<ResolvedTarget>());
+      resolveTargets(options, errors).value_or(std::vector<ResolvedTarget>());
   Timeline timeline;
   Workshop workshop = {*this, generators, timeline};
   Constants constants;
@@ -49,9 +48,8 @@ Emitted EmitHarness::emit(const Program &program) {
     compilations.push_back({options, target, constants, 0, program});
     emitter.add(index, program);
   }
-  Emitted emitted;
-  emitted.excess = emitter.finish(compilations, emitted.facts, result);
-  emitted.artifact = memory.substr(0, result.artifactSize);
+  Emitted emitted = {emitter.finish(compilations)};
+  emitted.artifact = memory.substr(0, emitted.artifactSize);
   emitted.kernelsCompiled = workshop.kernelsCompiled;
   emitted.kernelsReused = workshop.kernelsReused;
   return emitted;

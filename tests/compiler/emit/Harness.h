@@ -9,7 +9,7 @@ namespace kiln {
 CodePiece pieceOf(PieceRole role, std::string symbol, std::string text);
 
 /// What one run of the emit phase made.
-struct Emitted {
+struct Emitted : Emission {
   /// Loads the artifact, a shared object, and finds a function in it.
   template <typename Function> Function *load(const char *symbol) const {
     return reinterpret_cast<Function *>(addressOf(symbol));
@@ -17,8 +17,6 @@ struct Emitted {
   void *addressOf(const char *symbol) const;
 
   std::string artifact;
-  CodeFacts facts;
-  std::optional<Excess> excess;
   uint32_t kernelsCompiled = 0;
   uint32_t kernelsReused = 0;
 };
