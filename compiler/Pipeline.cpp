@@ -59,7 +59,7 @@ private:
       module = parseModule(source, context, options, constants);
     }
     if (!module || !runPhase("import", *module, [&](mlir::OpPassManager &pm) {
-          addImportPasses(pm, options, constants);
+          addImportPasses(pm);
           // Fusion would take away the ops that relate extents.
           addExtentPasses(pm);
         }))

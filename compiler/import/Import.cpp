@@ -4,8 +4,7 @@
 
 namespace kiln {
 
-void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
-                     Constants &constants) {
+void addImportPasses(mlir::OpPassManager &pm) {
   pm.addPass(createDropUnusedPass());
   pm.addPass(createCheckInputPass());
   pm.addPass(createInlineGlobalsPass());
@@ -14,7 +13,9 @@ void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
   pm.addPass(createDropSignednessPass());
   pm.addPass(createLowerTmTensorPass());
   pm.addPass(createDecomposePass());
+  // The lowerings above make `index` ops, and scalar ops out of tensor ones.
   pm.addPass(createLowerScalarsPass());
+  // Until here a function is lowered once, however often it is called.
   pm.addPass(createInlineCallsPass());
   pm.addPass(createGuardGathersPass());
   pm.addPass(createDetensorizePass());

@@ -37,8 +37,7 @@ mlir::LogicalResult checkDecodedDigits(llvm::StringRef source,
 /// `memref.global`s. No TOSA, `tm_tensor`, `ml_program` or `index` op is left,
 /// and no complex arithmetic. Every linalg op is a `LinalgOp`, and every
 /// integer is signless.
-void addImportPasses(mlir::OpPassManager &pm, const CompileOptions &options,
-                     Constants &constants);
+void addImportPasses(mlir::OpPassManager &pm);
 
 } // namespace kiln
 

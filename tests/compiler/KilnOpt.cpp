@@ -60,9 +60,8 @@ void registerPasses(std::optional<Compilation> &compilation) {
   registerCanonicalizerPass();
   registerCSEPass();
   registerImportPasses();
-  add("kiln-import", "The import phase", [](OpPassManager &pm, Compilation &c) {
-    addImportPasses(pm, c.options, c.constants);
-  });
+  add("kiln-import", "The import phase",
+      [](OpPassManager &pm, Compilation &) { addImportPasses(pm); });
   add("kiln-graph", "The graph phase", addGraphPasses);
   add("kiln-check-extents", "Asserts what ops require of their extents",
       [](OpPassManager &pm, Compilation &) { addExtentPasses(pm); });
