@@ -3,12 +3,12 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 
 @dataclass
@@ -17,6 +17,7 @@ class Case:
     inputs: list[Array]
     expected: list[Array]
     tolerance: float
+    flops: int = 0
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -24,7 +25,8 @@ class Case:
         for stem, arrays in ("input", self.inputs), ("expected", self.expected):
             for index, array in enumerate(arrays):
                 np.save(folder / f"{stem}{index}.npy", np.asarray(array, order="C"))
-        (folder / "case.json").write_text(json.dumps({"tolerance": self.tolerance}))
+        facts = {"tolerance": self.tolerance, "flops": self.flops}
+        (folder / "case.json").write_text(json.dumps(facts))
 
 
 def numbered(folder: Path, stem: str) -> list[Path]:

@@ -1,0 +1,1 @@
+../../tests/conformance/cases.py

@@ -1,0 +1,64 @@
+"""Exports workloads from PyTorch: MLIR for the compilers, ONNX and .pt2 for the other peers."""
+
+import argparse
+from pathlib import Path
+
+import catalog
+import fresh
+import torch
+from cases import Case
+from exported import ROOT
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+from torch_mlir import fx
+
+# Each group's workloads, and the tolerance of their results.
+GROUPS = {
+    "kernels": (catalog.KERNELS, 1e-4),
+    "models": (catalog.MODELS, 1e-3),
+    "fresh_kernels": (fresh.KERNELS, 1e-4),
+    "fresh_models": (fresh.MODELS, 1e-3),
+}
+
+
+@torch.no_grad()
+def export(workload: catalog.Workload, folder: Path, tolerance: float) -> None:
+    model, inputs = workload
+    model.eval()
+    for part in model.modules():  # torch-mlir cannot import a buffer that is not persistent.
+        part._non_persistent_buffers_set.clear()
+    if any(weight.dtype == torch.bfloat16 for weight in model.parameters()):
+        tolerance = 2e-2
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        expected = model(*inputs)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    program = torch.export.export(model, inputs)
+    torch.export.save(program, folder / "model.pt2")
+    try:
+        torch.onnx.export(model, inputs, folder / "model.onnx", verbose=False)
+    except torch.onnx.OnnxExporterError:
+        print(f"{folder.name}: no ONNX form")
+    module = fx.export_and_import(program, output_type="linalg-on-tensors", func_name="forward")
+    arrays = [tensor.numpy() for tensor in inputs]
+    Case(str(module), arrays, [expected.numpy()], tolerance, counter.get_total_flops()).save(folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", help="workloads or groups; default: all that are missing"
+    )
+    args = parser.parse_args()
+    for group, (workloads, tolerance) in GROUPS.items():
+        for name, build in workloads.items():
+            folder = ROOT / group / name
+            wanted = not args.names or {name, group} & set(args.names)
+            if wanted and not (folder / "case.json").exists():
+                torch.manual_seed(0)
+                export(build(), folder, tolerance)
+                print(folder, flush=True)
+
+
+if __name__ == "__main__":
+    main()
