@@ -1,5 +1,6 @@
 #include "compiler/host/Buffers.h"
 #include "compiler/host/Extents.h"
+#include "compiler/host/Ownership.h"
 #include "compiler/host/Passes.h"
 #include "compiler/host/Upstream.h"
 
@@ -31,17 +32,12 @@ void returnExtents(func::FuncOp function) {
     exit->setOperands(all);
     resultType = all.getType();
   });
-  function.setAllResultAttrs(ArrayAttr());
+  function.removeResAttrsAttr();
   function.setType(FunctionType::get(
       function.getContext(), function.getArgumentTypes(),
       resultType
           ? resultType
           : RankedTensorType::get({0}, IndexType::get(function.getContext()))));
-}
-
-bool writesMemory(Operation *op) {
-  return !isa<cf::AssertOp>(op) &&
-         (isa<func::CallOp>(op) || hasEffect<MemoryEffects::Write>(op));
 }
 
 /// Erases the ops that no result depends on. The asserts that stand in the
@@ -50,7 +46,7 @@ void eraseDeadWork(func::FuncOp function, bool keepWrites) {
   for (Block &block : llvm::reverse(function.getBody()))
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
       if (op.use_empty() && !isa<cf::AssertOp>(op) && &op != &block.back() &&
-          !(keepWrites && holdsOp(&op, writesMemory)))
+          !(keepWrites && holdsOp(&op, mayWriteMemory)))
         op.erase();
 }
 
@@ -87,7 +83,7 @@ func::FuncOp shapesOf(func::FuncOp entry) {
   // An extent may depend on what the function stored before.
   pure.erase();
   eraseDeadWork(whole, /*keepWrites=*/true);
-  if (holdsOp(whole, writesMemory))
+  if (holdsOp(whole, mayWriteMemory))
     copyMemrefArguments(whole);
   return whole;
 }

@@ -110,15 +110,22 @@ Bounds::Range Bounds::rangeOf(Operation *op) {
   return {};
 }
 
+void Bounds::count(Value index, Value begin, Value end) {
+  if (index.getType().isIndex())
+    ranges[index] = {
+        ranges.lookup(begin).lower,
+        make<arith::SubIOp>(upper(end),
+                            arith::ConstantIndexOp::create(builder, loc, 1))};
+}
+
 void Bounds::visit(Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    if (loop.getInductionVar().getType().isIndex() && !loop.getUnsignedCmp())
-      ranges[loop.getInductionVar()] = {
-          ranges.lookup(loop.getLowerBound()).lower,
-          make<arith::SubIOp>(upper(loop.getUpperBound()),
-                              arith::ConstantIndexOp::create(builder, loc, 1))};
-    return;
-  }
+  if (auto loop = dyn_cast<scf::ForOp>(op); loop && !loop.getUnsignedCmp())
+    count(loop.getInductionVar(), loop.getLowerBound(), loop.getUpperBound());
+  if (auto loops = dyn_cast<scf::ParallelOp>(op))
+    for (auto [index, begin, end] :
+         llvm::zip(loops.getInductionVars(), loops.getLowerBound(),
+                   loops.getUpperBound()))
+      count(index, begin, end);
   if (op->getNumResults() != 1 || op->getNumRegions() ||
       !isScalar(op->getResult(0).getType()) || !isMemoryEffectFree(op))
     return;

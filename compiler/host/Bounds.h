@@ -34,6 +34,7 @@ private:
   Range either(Range left, Range right);
   Range multiply(Range left, Range right);
   Range rangeOf(mlir::Operation *op);
+  void count(mlir::Value index, mlir::Value begin, mlir::Value end);
   void visit(mlir::Operation *op);
 
   mlir::OpBuilder &builder;

@@ -244,7 +244,7 @@ std::optional<Value> Bufferizer::rewriteBufferizationOp(Operation *op) {
       })
       .Case([&](DeallocTensorOp) { return Value(); })
       .Case([&](ToTensorOp read) -> Value {
-        if (borrowsMemref(read))
+        if (ownership.borrowsMemref(read))
           return read.getBuffer();
         return copyOf(builder, loc, read.getType(), read.getBuffer());
       })

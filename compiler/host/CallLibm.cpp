@@ -74,15 +74,12 @@ Value callOnLanes(OpBuilder &builder, Location loc, StringRef name,
 void callLibm(ModuleOp module) {
   SymbolTable symbols(module);
   module.walk([&](Operation *op) {
-    auto call = [&](StringRef name) {
-      OpBuilder builder(op);
-      return callOnLanes(builder, op->getLoc(), name, op->getOperands(),
-                         symbols);
-    };
-    if (isa<math::SincosOp>(op))
-      IRRewriter(op).replaceOp(op, {call("sin"), call("cos")});
-    else if (StringRef name = libmNameOf(op); !name.empty())
-      IRRewriter(op).replaceOp(op, call(name));
+    StringRef name = libmNameOf(op);
+    if (name.empty())
+      return;
+    IRRewriter rewriter(op);
+    rewriter.replaceOp(op, callOnLanes(rewriter, op->getLoc(), name,
+                                       op->getOperands(), symbols));
   });
 }
 

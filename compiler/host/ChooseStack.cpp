@@ -2,6 +2,7 @@
 #include "compiler/host/Buffers.h"
 #include "compiler/host/ControlFlow.h"
 #include "compiler/host/Passes.h"
+#include "compiler/host/Remarks.h"
 
 using namespace mlir;
 
@@ -27,7 +28,7 @@ bool suitsStack(Value buffer, bool repeats) {
   });
 }
 
-void chooseIn(func::FuncOp function, uint64_t budget) {
+void chooseIn(func::FuncOp function, uint64_t budget, Remarks remarks) {
   ProgramOrder order(function);
   SmallVector<memref::AllocOp> chosen;
   function.walk([&](memref::AllocOp alloc) {
@@ -42,6 +43,8 @@ void chooseIn(func::FuncOp function, uint64_t budget) {
       return;
     budget -= bytes;
     chosen.push_back(alloc);
+    if (alloc->hasAttr(kWasAllocaAttr) && order.mayRepeat(alloc))
+      remarks.add("hoisted", alloc, "an alloca has left its loop");
   });
   for (memref::AllocOp alloc : chosen) {
     IRRewriter rewriter(alloc);
@@ -57,7 +60,7 @@ LogicalResult chooseStack(ModuleOp module, Compilation &compilation) {
   uint64_t budget =
       compilation.leanness ? 0 : compilation.options.stackLimit / 4;
   for (func::FuncOp function : hostFunctions(module))
-    chooseIn(function, budget);
+    chooseIn(function, budget, {function, compilation.program});
   return success();
 }
 

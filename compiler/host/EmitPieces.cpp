@@ -57,10 +57,11 @@ void wrapAsKernel(llvm::Function &body) {
   builder.SetInsertPoint(
       llvm::BasicBlock::Create(body.getContext(), "", kernel));
   SmallVector<llvm::Value *> arguments;
-  for (llvm::Argument &parameter : body.args())
+  for (llvm::Argument &parameter : llvm::drop_end(body.args(), 2))
     arguments.push_back(builder.CreateLoad(
         parameter.getType(), builder.CreateConstGEP1_64(word, kernel->getArg(0),
                                                         parameter.getArgNo())));
+  arguments.append({kernel->getArg(1), kernel->getArg(2)});
   builder.CreateRet(builder.CreateCall(&body, arguments));
   body.setLinkage(llvm::GlobalValue::InternalLinkage);
   body.addFnAttr(llvm::Attribute::AlwaysInline);

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Affine/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -124,6 +125,9 @@ void Expander::expand(arith::SelectOp op) {
 }
 
 void Expander::expand(scf::ForallOp op) {
+  if (op.getOutputs().empty() &&
+      succeeded(scf::forallToParallelLoop(rewriter, op)))
+    return;
   auto body = [&](OpBuilder &builder, Location, ValueRange position,
                   ValueRange outputs) {
     IRMapping mapping;

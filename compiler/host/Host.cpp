@@ -27,6 +27,7 @@ constexpr Stage kStages[] = {
     {"lower-signatures", lowerSignatures},
     {"resolve-buffer-extents", resolveBufferExtents},
     // The next three tell buffers apart, which one workspace would prevent.
+    {"hoist-transfers", hoistTransfers},
     {"choose-stack", chooseStack},
     {"outline-loops", outlineLoops},
     {"plan-workspace", planWorkspace},

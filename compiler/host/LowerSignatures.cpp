@@ -1,5 +1,6 @@
 #include "compiler/dialect/KilnOps.h"
 #include "compiler/host/Buffers.h"
+#include "compiler/host/ControlFlow.h"
 #include "compiler/host/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -58,7 +59,8 @@ public:
 private:
   Value addParameter(Type type, StringRef mark = "");
   void lowerArgument(Value argument, bool mayOverlap);
-  void lowerResults(func::ReturnOp exit, ValueRange addresses, bool isSole);
+  void lowerResults(func::ReturnOp exit, ValueRange addresses,
+                    const ProgramOrder *order);
 
   func::FuncOp function;
   OpBuilder builder;
@@ -89,13 +91,14 @@ void EntryLowering::lowerArgument(Value argument, bool mayOverlap) {
   argument.replaceAllUsesWith(readFrom(builder, loc, view, type));
 }
 
+/// Without `order`, other exits return other buffers, and each is copied.
 void EntryLowering::lowerResults(func::ReturnOp exit, ValueRange addresses,
-                                 bool isSole) {
+                                 const ProgramOrder *order) {
   for (auto [index, address] : llvm::enumerate(addresses)) {
     Value result = exit.getOperand(index);
     // Outside loops, the buffer that is returned is the only one of its op.
     auto alloc = beforeReshapes(result).getDefiningOp<memref::AllocOp>();
-    if (alloc && isSole && alloc->getBlock()->isEntryBlock()) {
+    if (alloc && order && !order->mayRepeat(alloc)) {
       builder.setInsertionPoint(alloc);
       alloc.replaceAllUsesWith(ViewOp::create(builder, alloc.getLoc(),
                                               alloc.getType(), address, Value(),
@@ -126,8 +129,9 @@ void EntryLowering::run(const Entry &entry) {
     addresses.push_back(
         addParameter(addressType(builder.getContext()), kNoAliasAttr));
   auto exits = llvm::to_vector(function.getOps<func::ReturnOp>());
+  ProgramOrder order(function);
   for (func::ReturnOp exit : exits)
-    lowerResults(exit, addresses, exits.size() == 1);
+    lowerResults(exit, addresses, exits.size() == 1 ? &order : nullptr);
   function.setType(
       builder.getFunctionType(function.front().getArgumentTypes(), {}));
   function.removeResAttrsAttr();

@@ -6,10 +6,8 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
-#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
-#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
@@ -19,7 +17,6 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -62,6 +59,19 @@ LogicalResult lowerVectors(ModuleOp module) {
       patterns, VectorTransferToSCFOptions().enableFullUnroll());
   (void)applyPatternsGreedily(module, std::move(patterns));
   return runPasses(module, createConvertVectorToLLVMPass());
+}
+
+/// LLVM would call libgcc for it.
+bool isTooWide(Operation *op) {
+  auto isWide = [](Type type) {
+    auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+    return integer && integer.getWidth() > 64;
+  };
+  using namespace LLVM;
+  return isa<SDivOp, UDivOp, SRemOp, URemOp, SIToFPOp, UIToFPOp, FPToSIOp,
+             FPToUIOp>(op) &&
+         (isWide(op->getOperand(0).getType()) ||
+          isWide(op->getResult(0).getType()));
 }
 
 void hoistAllocas(llvm::Function &function) {
@@ -107,7 +117,6 @@ struct LlvmLowering::Patterns {
     arith::populateCeilFloorDivExpandOpsPatterns(set);
     arith::populateArithToLLVMConversionPatterns(converter, set);
     cf::populateControlFlowToLLVMConversionPatterns(converter, set);
-    index::populateIndexToLLVMConversionPatterns(converter, set);
     ub::populateUBToLLVMConversionPatterns(converter, set);
     populateComplexToLLVMConversionPatterns(converter, set);
     populateFinalizeMemRefToLLVMConversionPatterns(converter, set);
@@ -135,21 +144,23 @@ LogicalResult LlvmLowering::lower(ModuleOp module) {
   if (!patterns)
     patterns = std::make_unique<Patterns>(module.getContext());
   lowerToLoops(module);
-  if (holdsDialect<complex::ComplexDialect>(module) &&
-      failed(runPasses(module, createConvertComplexToStandardPass())))
-    return failure();
   // From here on, folding is safe.
   callLibm(module);
   if (holdsOp(module, llvm::IsaPred<math::IPowIOp, math::FPowIOp>) &&
       failed(runPasses(module, createConvertMathToFuncs())))
     return failure();
+  widenNarrowTypes(module);
   if (holdsOp(module, llvm::IsaPred<memref::SubViewOp, memref::ExpandShapeOp,
                                     memref::CollapseShapeOp>))
     (void)applyPatternsGreedily(module, patterns->expandViews);
   if (holdsDialect<vector::VectorDialect>(module) &&
       failed(lowerVectors(module)))
     return failure();
-  return applyPartialConversion(module, patterns->target, patterns->toLlvm);
+  // Some folders make constants that the conversion would not see.
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+  return applyPartialConversion(module, patterns->target, patterns->toLlvm,
+                                config);
 }
 
 std::unique_ptr<llvm::Module> LlvmLowering::translate(ModuleOp module) {
@@ -159,6 +170,9 @@ std::unique_ptr<llvm::Module> LlvmLowering::translate(ModuleOp module) {
   WalkResult walk = module.walk([&](Operation *op) -> WalkResult {
     if (auto cast = dyn_cast<UnrealizedConversionCastOp>(op))
       casts.push_back(cast);
+    if (isTooWide(op))
+      return emitError(op->getLoc(), "kiln divides integers, and converts them "
+                                     "to and from floats, only up to 64 bits");
     if (isLlvm(op))
       return WalkResult::advance();
     return emitError(op->getLoc(), "kiln cannot compile this '")

@@ -25,6 +25,11 @@ private:
   std::unique_ptr<Patterns> patterns;
 };
 
+/// Gives each element of less than a byte a byte of its own in memory, where
+/// LLVM would pack a vector's. Computes bf16 in f32 and rounds it with integer
+/// ops, where LLVM would call a function or flush denormals.
+void widenNarrowTypes(mlir::ModuleOp module);
+
 /// Replaces each `math` op that no instruction computes by calls of libm.
 void callLibm(mlir::ModuleOp module);
 

@@ -1,6 +1,8 @@
 #include "compiler/dialect/KilnOps.h"
 #include "compiler/host/Buffers.h"
+#include "compiler/host/ControlFlow.h"
 #include "compiler/host/Passes.h"
+#include "compiler/host/Splitting.h"
 #include "compiler/host/Upstream.h"
 #include "compiler/import/DiagnosticCollector.h"
 
@@ -29,7 +31,7 @@ struct Captures {
       passed.insert(value);
       return true;
     }
-    if (!op || op->getNumRegions() || !isPure(op) ||
+    if (!op || !(isConstant || viewedBy(value)) ||
         !llvm::all_of(op->getOperands(), [&](Value in) { return add(in); }))
       return false;
     repeated.insert(op);
@@ -37,11 +39,15 @@ struct Captures {
   }
 };
 
-std::optional<Captures> capturesOf(Operation *nest) {
+SetVector<Value> valuesUsedBy(Operation *nest) {
   SetVector<Value> used(nest->operand_begin(), nest->operand_end());
   getUsedValuesDefinedAbove(nest->getRegions(), used);
+  return used;
+}
+
+std::optional<Captures> capturesOf(Operation *nest) {
   Captures captures;
-  for (Value value : used)
+  for (Value value : valuesUsedBy(nest))
     if (!captures.add(value))
       return std::nullopt;
   return captures;
@@ -68,9 +74,47 @@ bool needsHost(Operation *op) {
   return isa<LaunchOp, DataOp, memref::AllocOp, func::CallOp>(op);
 }
 
+/// Lets a nest that gives values, or takes vectors, be a kernel too: puts it in
+/// a region that passes those through buffers, and returns that.
+Operation *passThroughBuffers(Operation *nest) {
+  SetVector<Value> used = valuesUsedBy(nest);
+  used.remove_if([](Value value) {
+    return isa<MemRefType>(value.getType()) || Captures().add(value);
+  });
+  if (llvm::any_of(nest->getResultTypes(), llvm::IsaPred<MemRefType>) ||
+      (used.empty() && nest->use_empty()))
+    return nest;
+  OpBuilder builder(nest);
+  Location loc = nest->getLoc();
+  auto region = scf::ExecuteRegionOp::create(builder, loc, TypeRange());
+  builder.createBlock(&region.getRegion());
+  nest->moveBefore(scf::YieldOp::create(builder, loc));
+  auto pass = [&](Value value, bool isResult) {
+    builder.setInsertionPoint(region);
+    Value buffer = memref::AllocOp::create(
+        builder, loc, MemRefType::get({}, value.getType()));
+    if (isResult)
+      builder.setInsertionPointAfter(nest);
+    Operation *store = memref::StoreOp::create(builder, loc, value, buffer);
+    builder.setInsertionPoint(isResult ? region->getNextNode() : nest);
+    value.replaceUsesWithIf(
+        memref::LoadOp::create(builder, loc, buffer), [&](OpOperand &use) {
+          return isResult ? use.getOwner() != store
+                          : nest->isAncestor(use.getOwner());
+        });
+  };
+  for (Value value : used)
+    pass(value, /*isResult=*/false);
+  for (Value result : nest->getResults())
+    if (!result.use_empty())
+      pass(result, /*isResult=*/true);
+  return region;
+}
+
 class Outliner {
 public:
-  explicit Outliner(ModuleOp module) : module(module), symbols(module) {}
+  Outliner(ModuleOp module, bool splits)
+      : module(module), symbols(module), splits(splits) {}
 
   void outlineIn(func::FuncOp function);
   void recordLines();
@@ -79,11 +123,13 @@ private:
   void launchCopy(memref::CopyOp copy);
   void launch(Operation *nest, const Captures &captures);
   func::FuncOp makeKernel(Operation *nest, const Captures &captures,
-                          ArrayRef<Value> slots, ArrayRef<Value> outputs);
+                          ArrayRef<Value> slots, ArrayRef<Value> outputs,
+                          const std::optional<Split> &split);
   func::FuncOp share(func::FuncOp kernel);
 
   ModuleOp module;
   SymbolTable symbols;
+  bool splits;
   llvm::StringMap<func::FuncOp> kernelsByText;
   llvm::MapVector<Operation *, std::set<int32_t>> lines;
 };
@@ -102,16 +148,18 @@ void Outliner::launchCopy(memref::CopyOp copy) {
                    ArrayAttr());
 }
 
-/// The kernel takes one argument for each of `slots`: first the extents of the
-/// buffers, and then all that is passed.
+/// The kernel takes one argument for each of `slots`: the extents of the
+/// buffers, and then all that is passed. Its first and last unit follow.
 func::FuncOp Outliner::makeKernel(Operation *nest, const Captures &captures,
                                   ArrayRef<Value> slots,
-                                  ArrayRef<Value> outputs) {
+                                  ArrayRef<Value> outputs,
+                                  const std::optional<Split> &split) {
   OpBuilder builder(nest->getContext());
   Location loc = nest->getLoc();
   SmallVector<Type> types = llvm::map_to_vector(slots, [&](Value slot) -> Type {
     return isDense(slot) ? addressType(builder.getContext()) : slot.getType();
   });
+  types.append(2, builder.getIndexType());
   auto kernel =
       func::FuncOp::create(loc, "loops", builder.getFunctionType(types, {}));
   kernel.setPrivate();
@@ -139,8 +187,11 @@ func::FuncOp Outliner::makeKernel(Operation *nest, const Captures &captures,
   }
   for (Operation *op : captures.repeated)
     builder.clone(*op, mapping);
-  builder.clone(*nest, mapping);
+  Operation *copy = builder.clone(*nest, mapping);
   func::ReturnOp::create(builder, loc);
+  if (split)
+    keepUnits(copy, *split, kernel.getArgument(slots.size()),
+              kernel.getArguments().back());
   return kernel;
 }
 
@@ -185,13 +236,16 @@ void Outliner::launch(Operation *nest, const Captures &captures) {
   slots.append(inputs);
   slots.append(outputs);
 
-  func::FuncOp kernel = share(makeKernel(nest, captures, slots, outputs));
+  std::optional<Split> split = splits ? splitForThreads(nest) : std::nullopt;
+  func::FuncOp kernel =
+      share(makeKernel(nest, captures, slots, outputs, split));
   SmallVector<Attribute> messages;
   kernel.walk(
       [&](cf::AssertOp check) { messages.push_back(check.getMsgAttr()); });
   Value one = arith::ConstantIndexOp::create(builder, loc, 1);
   Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
-  LaunchOp::create(builder, loc, TypeRange(), kernel.getName(), one, one, zero,
+  LaunchOp::create(builder, loc, TypeRange(), kernel.getName(),
+                   split ? split->units : one, split ? split->tasks : one, zero,
                    ValueRange(slots).drop_back(outputs.size()), outputs,
                    /*update=*/true,
                    messages.empty() ? ArrayAttr()
@@ -199,22 +253,28 @@ void Outliner::launch(Operation *nest, const Captures &captures) {
 }
 
 void Outliner::outlineIn(func::FuncOp function) {
+  ProgramOrder order(function);
+  SmallVector<std::pair<Operation *, bool>> nests;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isLoopNest(op))
+    if (!isLoopNest(op) || holdsOp(op, needsHost))
       return WalkResult::advance();
-    std::optional<Captures> captures;
-    if (op->use_empty() && !holdsOp(op, needsHost))
-      captures = capturesOf(op);
-    if (!captures)
-      return WalkResult::advance();
-    auto copy = dyn_cast<memref::CopyOp>(op);
+    nests.emplace_back(op, order.mayRepeat(op));
+    return WalkResult::skip();
+  });
+  for (auto [nest, repeats] : nests) {
+    // In a loop of the host, values are better off in registers.
+    if (!repeats)
+      nest = passThroughBuffers(nest);
+    std::optional<Captures> captures = capturesOf(nest);
+    if (!captures || !nest->use_empty())
+      continue;
+    auto copy = dyn_cast<memref::CopyOp>(nest);
     if (copy && isDense(copy.getSource()) && isDense(copy.getTarget()))
       launchCopy(copy);
     else
-      launch(op, *captures);
-    op->erase();
-    return WalkResult::skip();
-  });
+      launch(nest, *captures);
+    nest->erase();
+  }
   eraseDeadOps(function);
 }
 
@@ -226,8 +286,8 @@ void Outliner::recordLines() {
 
 } // namespace
 
-LogicalResult outlineLoops(ModuleOp module, Compilation &) {
-  Outliner outliner(module);
+LogicalResult outlineLoops(ModuleOp module, Compilation &compilation) {
+  Outliner outliner(module, compilation.options.optimize);
   for (func::FuncOp function : hostFunctions(module))
     outliner.outlineIn(function);
   outliner.recordLines();

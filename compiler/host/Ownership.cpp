@@ -1,21 +1,11 @@
 #include "compiler/host/Ownership.h"
 
 #include "compiler/dialect/KilnOps.h"
+#include "compiler/host/Buffers.h"
 
 using namespace mlir;
 
 namespace kiln::host {
-namespace {
-
-bool isBorrowed(Value owner) {
-  if (Operation *op = owner.getDefiningOp())
-    return isa<arith::ConstantOp, DataOp>(op) || borrowsMemref(op);
-  Block *block = owner.getParentBlock();
-  return block->isEntryBlock() && isa<func::FuncOp>(block->getParentOp());
-}
-
-} // namespace
-
 bool isTensorReshape(Operation *op) {
   if (isa<UnrealizedConversionCastOp>(op))
     return op->getNumOperands() == 1 && op->getNumResults() == 1 &&
@@ -25,17 +15,17 @@ bool isTensorReshape(Operation *op) {
              tensor::ExpandShapeOp, tensor::ReshapeOp>(op);
 }
 
-bool borrowsMemref(Operation *op) {
-  auto read = dyn_cast<bufferization::ToTensorOp>(op);
-  if (!read || !read.getRestrict())
-    return false;
-  auto argument = dyn_cast<BlockArgument>(read.getBuffer());
-  return argument && isBorrowed(argument) && argument.hasOneUse() &&
-         cast<MemRefType>(argument.getType()).getLayout().isIdentity();
+bool mayWriteMemory(Operation *op) {
+  auto isMemref = [](Type type) { return isa<MemRefType>(type); };
+  return isa<func::CallOp>(op) ||
+         (llvm::any_of(op->getOperandTypes(), isMemref) &&
+          hasEffect<MemoryEffects::Write>(op));
 }
 
 Ownership::Ownership(const ProgramOrder &order) : order(order) {
   for (auto [position, op] : llvm::enumerate(order.ops())) {
+    if (mayWriteMemory(op))
+      writes.push_back(position);
     if (isa<tensor::DimOp>(op))
       continue;
     OperandRange operands = op->getOperands();
@@ -52,6 +42,29 @@ Ownership::Ownership(const ProgramOrder &order) : order(order) {
 
 Value Ownership::ownerOf(Value tensor) const {
   return owners.lookup_or(tensor, tensor);
+}
+
+bool Ownership::borrowsMemref(Operation *op) const {
+  auto read = dyn_cast<bufferization::ToTensorOp>(op);
+  if (!read || !isDense(read.getBuffer()))
+    return false;
+  auto found = reads.find(read);
+  if (found == reads.end())
+    return true;
+  Region *region = op->getParentRegion();
+  Operation *last =
+      region->findAncestorOpInRegion(*order.ops()[found->second.back()]);
+  ProgramOrder::Span life = order.withCycles(
+      {order.spanOf(op).first, order.spanOf(last).last}, region);
+  return llvm::lower_bound(writes, life.first) ==
+         llvm::upper_bound(writes, life.last);
+}
+
+bool Ownership::isBorrowed(Value owner) const {
+  if (Operation *op = owner.getDefiningOp())
+    return isa<arith::ConstantOp, DataOp>(op) || borrowsMemref(op);
+  Block *block = owner.getParentBlock();
+  return block->isEntryBlock() && isa<func::FuncOp>(block->getParentOp());
 }
 
 bool Ownership::isUndefined(Value tensor) const {

@@ -10,8 +10,8 @@ namespace kiln::host {
 /// Whether the result of `op` is its first operand's memory in another shape.
 bool isTensorReshape(mlir::Operation *op);
 
-/// Whether `op` makes a tensor of a memref that the function never changes.
-bool borrowsMemref(mlir::Operation *op);
+/// Whether `op` itself may write to a memref.
+bool mayWriteMemory(mlir::Operation *op);
 
 /// Tells where a tensor's buffer may be overwritten.
 ///
@@ -27,14 +27,21 @@ public:
   /// after the op but through `use`.
   bool isLastUse(mlir::OpOperand &use);
 
+  /// Whether `op` makes a tensor of a memref that stays as it is for as long as
+  /// the tensor is read.
+  bool borrowsMemref(mlir::Operation *op) const;
+
   /// Whether `tensor` has no contents yet.
   bool isUndefined(mlir::Value tensor) const;
 
 private:
   mlir::Value ownerOf(mlir::Value tensor) const;
+  bool isBorrowed(mlir::Value owner) const;
   bool isLiveOut(mlir::Value owner, mlir::Block *block);
 
   const ProgramOrder &order;
+  /// The positions of the ops that may write to a memref, ascending.
+  std::vector<unsigned> writes;
   /// For each reshape.
   llvm::DenseMap<mlir::Value, mlir::Value> owners;
   /// For each owner, a position for each operand that may read it, ascending.

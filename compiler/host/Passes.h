@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral kShapesAttr = "kiln.shapes";
 inline constexpr llvm::StringLiteral kExtentAttr = "kiln.extent";
 /// On an address that overlaps nothing that is written through another.
 inline constexpr llvm::StringLiteral kNoAliasAttr = "llvm.noalias";
+/// On an allocation that was a `memref.alloca` in the source.
+inline constexpr llvm::StringLiteral kWasAllocaAttr = "kiln.was_alloca";
 /// On an outlined function: the source lines of its loop nests.
 inline constexpr llvm::StringLiteral kLinesAttr = "kiln.lines";
 
@@ -66,8 +68,8 @@ mlir::LogicalResult hoistTransfers(mlir::ModuleOp, Compilation &);
 /// within a share of the stack limit.
 mlir::LogicalResult chooseStack(mlir::ModuleOp, Compilation &);
 
-/// Replaces each loop nest that has no result and allocates nothing by the
-/// launch of a function. Equal nests share one.
+/// Replaces each loop nest that neither allocates, launches nor calls by the
+/// launch of a function, on several threads if it can. Equal nests share one.
 mlir::LogicalResult outlineLoops(mlir::ModuleOp, Compilation &);
 
 /// Replaces each `memref.alloc` by a view of `kiln.workspace`, or of a

@@ -3,10 +3,10 @@
 #include "compiler/host/Buffers.h"
 #include "compiler/host/Lifetimes.h"
 #include "compiler/host/Passes.h"
+#include "compiler/host/Remarks.h"
 #include "compiler/host/Sizes.h"
 #include "compiler/host/Stacking.h"
 #include "compiler/host/Upstream.h"
-#include "compiler/import/DiagnosticCollector.h"
 
 #include "mlir/Transforms/CSE.h"
 
@@ -102,8 +102,9 @@ void moveToHeap(const Buffer &buffer) {
 
 class Planner {
 public:
-  explicit Planner(func::FuncOp function)
-      : function(function), order(function), lifetimes(function, order),
+  Planner(func::FuncOp function, Program &program)
+      : function(function), remarks(function, program), order(function),
+        lifetimes(function, order),
         builder(OpBuilder::atBlockBegin(&function.front())),
         bounds(function, builder), sizes(builder, function.getLoc()) {}
 
@@ -116,6 +117,7 @@ private:
   void describe(Entry &entry);
 
   func::FuncOp function;
+  Remarks remarks;
   ProgramOrder order;
   Lifetimes lifetimes;
   /// Stays before the function's first op.
@@ -134,10 +136,15 @@ void Planner::collect(memref::AllocOp alloc) {
   Buffer buffer = {alloc, lifetimes.survivors(alloc)};
   SmallVector<Value> factors;
   for (Value size : alloc.getDynamicSizes()) {
-    if (!bounds.upper(size))
+    if (!bounds.upper(size)) {
+      remarks.add("allocated", alloc,
+                  "a buffer is on the heap: no extent bounds its size");
       return unbounded.push_back(buffer);
+    }
     splitProduct(bounds.upper(size), factors);
   }
+  if (alloc->hasAttr(kWasAllocaAttr))
+    remarks.add("hoisted", alloc, "an alloca has moved to the workspace");
   int64_t bytes = staticBytes(alloc.getType());
   buffer.bytes = sizes.product(bytes, factors);
   auto guess = double(bytes);
@@ -252,9 +259,10 @@ LogicalResult planWorkspace(ModuleOp module, Compilation &compilation) {
   for (func::FuncOp function : hostFunctions(module)) {
     // Equal sizes must be one value to share their places.
     mergeEqualOps(function);
-    Planner(function).run(function->hasAttr(kEntryAttr)
-                              ? &entryOf(function, compilation.program)
-                              : nullptr);
+    Planner(function, compilation.program)
+        .run(function->hasAttr(kEntryAttr)
+                 ? &entryOf(function, compilation.program)
+                 : nullptr);
     mergeEqualOps(function);
   }
   return success();

@@ -69,6 +69,9 @@ LogicalResult normalize(Operation *op, SymbolTable &symbols,
                      op->getOperands().take_front(type.getNumDynamicDims()));
     if (failed(buffer))
       return failure();
+    if (isa<memref::AllocaOp>(op))
+      rootOf(*buffer).getDefiningOp()->setAttr(kWasAllocaAttr,
+                                               rewriter.getUnitAttr());
     rewriter.replaceOp(op, *buffer);
   }
   return success();

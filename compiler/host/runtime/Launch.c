@@ -18,14 +18,32 @@ typedef struct KilnBlock {
   size_t bytes;
 } Block;
 
-typedef struct Launch {
-  const uint64_t *operands;
+/// The walk of one table. The threads of one hand-off stay together from launch
+/// to launch: whichever finishes one opens the next. None waits for a thread
+/// that has yet to start, so `parallel_for` may run its tasks in any way.
+typedef struct Walk {
+  Call *call;
+  const uint64_t *table;
+  const uint64_t *next;
+  /// Of the current launch. `ranges` is 0 once the walk is over.
+  uint64_t *operands;
   int64_t ranges;
   char *scratch;
-  int32_t failure;
-} Launch;
+  kiln_status firstStatus;
+  kiln_status status;
+  /// A bit for each range that no thread has taken yet.
+  uint64_t open;
+  int64_t unfinished;
+  /// A thread has tired of waiting, so the hand-off ends with this launch.
+  int32_t isLeft;
+  int32_t isOver;
+} Walk;
 
 enum { Alignment = 64, WorkspaceSite = -1, ScratchSite = -2 };
+/// As many as `Walk::open` has bits.
+enum { MostThreads = 64 };
+/// About as long as it takes to wake a thread that sleeps.
+enum { MostSpins = 4096 };
 
 static uint64_t alignUp(uint64_t value) {
   return (value + Alignment - 1) & -(uint64_t)Alignment;
@@ -34,6 +52,10 @@ static uint64_t alignUp(uint64_t value) {
 static int64_t clamp(int64_t value, int64_t most) {
   value = value < most ? value : most;
   return value > 1 ? value : 1;
+}
+
+static int64_t threadsFor(int32_t threads, int64_t tasks) {
+  return clamp(clamp(threads, tasks), MostThreads);
 }
 
 static char *dataOf(Block *block) {
@@ -77,7 +99,7 @@ __attribute__((noinline)) size_t kiln_rt_workspace_bytes(int32_t threads,
                                                          size_t scratch,
                                                          int64_t tasks) {
   size_t bytes;
-  if (__builtin_mul_overflow(scratch, clamp(threads, tasks), &bytes) ||
+  if (__builtin_mul_overflow(scratch, threadsFor(threads, tasks), &bytes) ||
       __builtin_add_overflow(bytes, planned + frame, &bytes))
     return SIZE_MAX;
   return kilnWithSlack(bytes);
@@ -91,7 +113,7 @@ kiln_status kiln_rt_enter(Call *call, const kiln_context *context,
   size_t bytes =
       kiln_rt_workspace_bytes(threads, planned, frame, scratch, tasks);
   call->context = context;
-  call->threads = clamp(threads, tasks);
+  call->threads = threadsFor(threads, tasks);
   call->heap = NULL;
 
   char *memory = context ? context->workspace : NULL;
@@ -118,24 +140,6 @@ kiln_status kiln_rt_leave(Call *call, kiln_status status) {
   return status;
 }
 
-__attribute__((noinline)) void kiln_rt_task(void *closure, int64_t index) {
-  Launch *launch = closure;
-  if (index >= launch->ranges)
-    return;
-  const uint64_t *operands = launch->operands;
-  int64_t begin = 0, end = operands[KilnOperandUnits];
-  if (launch->ranges > 1) {
-    int64_t each = end / launch->ranges, extra = end % launch->ranges;
-    begin = index * each + (index < extra ? index : extra);
-    end = begin + each + (index < extra);
-  }
-  int32_t failure = ((Kernel *)operands[KilnOperandKernel])(
-      operands + KilnOperandSlots, begin, end,
-      launch->scratch + index * alignUp(operands[KilnOperandScratch]));
-  if (failure)
-    __atomic_store_n(&launch->failure, failure, __ATOMIC_RELAXED);
-}
-
 static uint64_t valueOf(const uint64_t *operand, const uint64_t *table,
                         const Call *call) {
   uint64_t base = operand[0] & ((1 << KilnBaseBits) - 1);
@@ -146,35 +150,115 @@ static uint64_t valueOf(const uint64_t *operand, const uint64_t *table,
          (base == KilnBaseWorkspace ? (uintptr_t)call->workspace : 0);
 }
 
-/// Runs the launches of `table` in order, up to the first that fails.
-kiln_status kiln_rt_run(Call *call, const uint64_t *table) {
-  uint64_t *operands = call->frame + table[1];
-  for (const uint64_t *word = table + 2; word != table + table[0];) {
-    uint64_t count = *word++, firstStatus = *word++;
+/// Makes the next launch that has any work the current one.
+__attribute__((noinline)) void kiln_rt_advance(Walk *walk) {
+  Call *call = walk->call;
+  const uint64_t *table = walk->table;
+  uint64_t *operands = walk->operands;
+  walk->ranges = 0;
+  do {
+    if (walk->status || walk->next == table + table[0])
+      return;
+    const uint64_t *word = walk->next;
+    uint64_t count = *word++;
+    walk->firstStatus = (kiln_status)*word++;
     for (uint64_t i = 0; i < count; ++i, word += 2)
       operands[i] = valueOf(word, table, call);
-    int64_t units = operands[KilnOperandUnits];
-    if (units <= 0)
-      continue;
+    walk->next = word;
+  } while ((int64_t)operands[KilnOperandUnits] <= 0);
 
-    int64_t ranges =
-        clamp(operands[KilnOperandTasks], clamp(units, call->threads));
-    Launch launch = {operands, ranges, call->scratch, 0};
-    size_t scratch = alignUp(operands[KilnOperandScratch]) * ranges;
-    if (scratch > call->scratchBytes &&
-        !(launch.scratch = kiln_rt_reserve(call, ScratchSite, scratch, 0)))
-      return KILN_OUT_OF_MEMORY;
+  int64_t ranges = clamp(operands[KilnOperandTasks],
+                         clamp(operands[KilnOperandUnits], call->threads));
+  size_t scratch = alignUp(operands[KilnOperandScratch]) * ranges;
+  walk->scratch = call->scratch;
+  if (scratch > call->scratchBytes &&
+      !(walk->scratch = kiln_rt_reserve(call, ScratchSite, scratch, 0)))
+    walk->status = KILN_OUT_OF_MEMORY;
+  else
+    walk->ranges = ranges;
+}
+
+__attribute__((always_inline)) static void runRange(Walk *walk, int64_t index) {
+  const uint64_t *operands = walk->operands;
+  int64_t begin = 0, end = operands[KilnOperandUnits];
+  if (walk->ranges > 1) {
+    int64_t each = end / walk->ranges, extra = end % walk->ranges;
+    begin = index * each + (index < extra ? index : extra);
+    end = begin + each + (index < extra);
+  }
+  int32_t failure = ((Kernel *)operands[KilnOperandKernel])(
+      operands + KilnOperandSlots, begin, end,
+      walk->scratch + index * alignUp(operands[KilnOperandScratch]));
+  if (failure)
+    __atomic_store_n(&walk->status, walk->firstStatus + failure - 1,
+                     __ATOMIC_RELAXED);
+}
+
+static void openRanges(Walk *walk) {
+  walk->unfinished = walk->ranges;
+  __atomic_store_n(&walk->open, UINT64_MAX >> (64 - walk->ranges),
+                   __ATOMIC_RELEASE);
+}
+
+static void relax(void) {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  __builtin_arm_isb(15);
+#endif
+}
+
+/// Each thread takes the range with its own index if it can, since that data is
+/// likely in its cache, and then any other.
+void kiln_rt_task(void *closure, int64_t thread) {
+  Walk *walk = closure;
+  for (int spins = 0; !__atomic_load_n(&walk->isOver, __ATOMIC_RELAXED);) {
+    uint64_t open = __atomic_load_n(&walk->open, __ATOMIC_RELAXED);
+    if (!open) {
+      if (++spins > MostSpins) {
+        __atomic_store_n(&walk->isLeft, 1, __ATOMIC_RELAXED);
+        return;
+      }
+      relax();
+      continue;
+    }
+    int64_t index = open >> thread & 1 ? thread : __builtin_ctzll(open);
+    uint64_t bit = (uint64_t)1 << index;
+    if (!(__atomic_fetch_and(&walk->open, ~bit, __ATOMIC_ACQUIRE) & bit))
+      continue;
+    spins = 0;
+    runRange(walk, index);
+    if (__atomic_sub_fetch(&walk->unfinished, 1, __ATOMIC_ACQ_REL))
+      continue;
+    kiln_rt_advance(walk);
+    if (walk->ranges && !__atomic_load_n(&walk->isLeft, __ATOMIC_RELAXED))
+      openRanges(walk);
+    else
+      __atomic_store_n(&walk->isOver, 1, __ATOMIC_RELAXED);
+  }
+}
+
+/// Runs the launches of `table` in order, up to the first that fails.
+kiln_status kiln_rt_run(Call *call, const uint64_t *table) {
+  Walk walk = {.call = call,
+               .table = table,
+               .next = table + 2,
+               .operands = call->frame + table[1]};
+  kiln_rt_advance(&walk);
+  while (walk.ranges) {
+    if (walk.ranges == 1) {
+      runRange(&walk, 0);
+      kiln_rt_advance(&walk);
+      continue;
+    }
+    walk.isLeft = walk.isOver = 0;
+    openRanges(&walk);
     // Every hand-off has the same count, because GNU OpenMP ends and restarts
     // threads whenever the size of its team changes.
-    if (ranges > 1)
-      call->context->parallel_for(call->context->user, call->threads,
-                                  kiln_rt_task, &launch);
-    else
-      kiln_rt_task(&launch, 0);
-    if (launch.failure)
-      return firstStatus + launch.failure - 1;
+    call->context->parallel_for(call->context->user, call->threads,
+                                kiln_rt_task, &walk);
   }
-  return KILN_OK;
+  return walk.status;
 }
 
 /// The kernel that copies slot 0 to slot 1. A unit is a byte.

@@ -21,13 +21,14 @@ foreach(architecture x86_64 aarch64)
       -Wall -Wextra -Werror -I ${PROJECT_SOURCE_DIR} -ffreestanding -fPIC
       -fvisibility=hidden -fno-stack-protector -fasynchronous-unwind-tables -fno-ident
       -fno-addrsig -ffunction-sections -fstack-size-section -mno-red-zone -fno-vectorize
-      -fno-slp-vectorize)
+      -fno-slp-vectorize $<$<STREQUAL:${architecture},aarch64>:-mno-outline-atomics>)
   set(stem ${runtime_outputs}/${architecture})
   add_custom_command(
     OUTPUT ${stem}.o ${stem}.bc
     COMMAND ${compile} -o ${stem}.o
     COMMAND ${compile} -emit-llvm -o ${stem}.bc
     DEPENDS ${runtime_sources}/Launch.c ${runtime_sources}/Layout.h ${runtime_sources}/Context.h
+    COMMAND_EXPAND_LISTS
     WORKING_DIRECTORY ${runtime_sources})
   kiln_embed(${stem}.o)
   kiln_embed(${stem}.bc)
