@@ -11,6 +11,7 @@ endfunction()
 kiln_add_pytest(command client/cli)
 kiln_add_pytest(examples examples)
 kiln_add_pytest(generated generated)
+kiln_add_pytest(calls compiler/host)
 kiln_add_pytest(objects compiler/emit)
 
 add_subdirectory(compiler)

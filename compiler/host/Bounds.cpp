@@ -1,14 +1,21 @@
 #include "compiler/host/Bounds.h"
 
 #include "compiler/host/ControlFlow.h"
+#include "compiler/host/Extents.h"
 #include "compiler/host/Passes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
 namespace kiln::host {
 namespace {
 
-bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
+bool isComputation(Operation *op) {
+  return op->getNumResults() == 1 && !op->getNumRegions() &&
+         op->getResult(0).getType().isIntOrIndexOrFloat() &&
+         isMemoryEffectFree(op);
+}
 
 /// Of the scalar ops without effects, only divisions are not speculatable.
 bool divides(Operation *op) {
@@ -25,6 +32,14 @@ Bounds::Bounds(func::FuncOp function, OpBuilder &builder)
       ranges[argument] = {argument, argument};
   // Most of what this emits stays unused, and the caller erases it.
   ProgramOrder order(function);
+  for (Operation *op : order.ops())
+    if (isComputation(op) && llvm::all_of(op->getOperands(), [&](Value in) {
+          return isExact(in);
+        })) {
+      Value copy = repeat(op);
+      ranges[op->getResult(0)] = {copy, copy};
+    }
+  // What a loop carries back may be one of those, from further down.
   for (Operation *op : order.ops())
     visit(op);
 }
@@ -110,6 +125,16 @@ Bounds::Range Bounds::rangeOf(Operation *op) {
   return {};
 }
 
+Bounds::Range Bounds::rangeAmong(ArrayRef<OpFoldResult> numbers) {
+  std::optional<Range> all;
+  for (OpFoldResult number : numbers) {
+    Value value = getValueOrCreateConstantIndexOp(builder, loc, number);
+    Range own = isa<Value>(number) ? ranges.lookup(value) : Range{value, value};
+    all = all ? either(*all, own) : own;
+  }
+  return all.value_or(Range());
+}
+
 void Bounds::count(Value index, Value begin, Value end) {
   if (index.getType().isIndex())
     ranges[index] = {
@@ -119,6 +144,12 @@ void Bounds::count(Value index, Value begin, Value end) {
 }
 
 void Bounds::visit(Operation *op) {
+  // A choice of control flow is bounded where it is first used.
+  for (Value operand : op->getOperands())
+    if (operand.getType().isIndex() && !ranges.contains(operand)) {
+      Range range = rangeAmong(possibleValues(operand));
+      ranges[operand] = range;
+    }
   if (auto loop = dyn_cast<scf::ForOp>(op); loop && !loop.getUnsignedCmp())
     count(loop.getInductionVar(), loop.getLowerBound(), loop.getUpperBound());
   if (auto loops = dyn_cast<scf::ParallelOp>(op))
@@ -126,15 +157,12 @@ void Bounds::visit(Operation *op) {
          llvm::zip(loops.getInductionVars(), loops.getLowerBound(),
                    loops.getUpperBound()))
       count(index, begin, end);
-  if (op->getNumResults() != 1 || op->getNumRegions() ||
-      !isScalar(op->getResult(0).getType()) || !isMemoryEffectFree(op))
-    return;
-  Range range;
-  if (llvm::all_of(op->getOperands(), [&](Value in) { return isExact(in); }))
-    range.lower = range.upper = repeat(op);
-  else if (op->getResult(0).getType().isIndex() && op->getNumOperands() >= 2)
-    range = rangeOf(op);
-  ranges[op->getResult(0)] = range;
+  if (isComputation(op) && op->getResult(0).getType().isIndex() &&
+      op->getNumOperands() >= 2 && !isa<memref::DimOp>(op) &&
+      !ranges.contains(op->getResult(0))) {
+    Range range = rangeOf(op);
+    ranges[op->getResult(0)] = range;
+  }
 }
 
 } // namespace kiln::host

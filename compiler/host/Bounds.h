@@ -34,6 +34,7 @@ private:
   Range either(Range left, Range right);
   Range multiply(Range left, Range right);
   Range rangeOf(mlir::Operation *op);
+  Range rangeAmong(llvm::ArrayRef<mlir::OpFoldResult> numbers);
   void count(mlir::Value index, mlir::Value begin, mlir::Value end);
   void visit(mlir::Operation *op);
 

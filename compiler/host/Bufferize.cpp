@@ -13,7 +13,9 @@ namespace {
 
 bool isTensor(Type type) { return isa<TensorType>(type); }
 
-Type bufferType(Type type) { return isTensor(type) ? denseType(type) : type; }
+Type bufferType(Type type) {
+  return isTensor(type) ? denseType(type) : withoutSpace(type);
+}
 
 SmallVector<Type> bufferTypes(TypeRange types) {
   return llvm::map_to_vector(types, bufferType);

@@ -27,6 +27,13 @@ MemRefType denseType(Type shaped) {
   return MemRefType::get(type.getShape(), type.getElementType());
 }
 
+Type withoutSpace(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer || !buffer.getMemorySpace())
+    return type;
+  return MemRefType(MemRefType::Builder(buffer).setMemorySpace({}));
+}
+
 MemRefType addressType(MLIRContext *context) {
   return MemRefType::get({}, IntegerType::get(context, 8));
 }

@@ -14,6 +14,9 @@ uint64_t storageBytes(mlir::Type element);
 /// The row-major memref with the shape and elements of `shaped`.
 mlir::MemRefType denseType(mlir::Type shaped);
 
+/// `type`, less its memory space if it is a memref: a CPU has only one.
+mlir::Type withoutSpace(mlir::Type type);
+
 /// `memref<i8>`, which stands for a bare address.
 mlir::MemRefType addressType(mlir::MLIRContext *context);
 

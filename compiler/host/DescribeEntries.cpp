@@ -29,7 +29,8 @@ FailureOr<Parameter> describe(Type type, DictionaryAttr attributes,
   if (element.isInteger() && element.getIntOrFloatBitWidth() > 64)
     return refuse("has no C type", "pass integers of at most 64 bits");
   if (auto buffer = dyn_cast<MemRefType>(type)) {
-    if (!memref::CastOp::areCastCompatible(Type(denseType(type)), type))
+    if (!memref::CastOp::areCastCompatible(Type(denseType(type)),
+                                           withoutSpace(type)))
       return refuse("is not dense and row-major",
                     "pass a memref without a layout, and view it inside");
     parameter.kind = Parameter::Kind::Memref;

@@ -124,7 +124,8 @@ struct LlvmLowering::Patterns {
     populateMathToLLVMConversionPatterns(converter, set);
     toLlvm = std::move(set);
     target.addLegalDialect<LLVM::LLVMDialect>();
-    target.addLegalOp<ModuleOp, UnrealizedConversionCastOp>();
+    // A yield goes with the op around it.
+    target.addLegalOp<ModuleOp, UnrealizedConversionCastOp, scf::YieldOp>();
 
     RewritePatternSet views(context);
     memref::populateExpandStridedMetadataPatterns(views);

@@ -44,9 +44,11 @@ LogicalResult normalize(Operation *op, SymbolTable &symbols,
   if (isa<memref::DeallocOp>(op)) {
     op->erase();
   } else if (isa<bufferization::DeallocOp>(op)) {
-    // Its results say which buffers are still to be freed: none.
-    Value no = arith::ConstantIntOp::create(rewriter, loc, 0, 1);
-    rewriter.replaceOp(op, SmallVector<Value>(op->getNumResults(), no));
+    // Its results tell what is still to be freed.
+    Value never = arith::ConstantIntOp::create(rewriter, loc, 0, 1);
+    rewriter.replaceOp(op, SmallVector<Value>(op->getNumResults(), never));
+  } else if (isa<memref::MemorySpaceCastOp>(op)) {
+    rewriter.replaceOp(op, op->getOperands());
   } else if (auto scope = dyn_cast<memref::AllocaScopeOp>(op)) {
     Operation *exit = scope.getBodyRegion().front().getTerminator();
     rewriter.inlineBlockBefore(exit->getBlock(), op);

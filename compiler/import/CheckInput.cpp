@@ -82,6 +82,9 @@ LogicalResult checkShapedType(ShapedType type, Location location) {
   if (vector && vector.isScalable())
     return emitError(location, "kiln does not take scalable vectors");
 
+  if (isa<BaseMemRefType>(type.getElementType()))
+    return emitError(location, "kiln does not take memrefs as elements");
+
   uint64_t elements = 1;
   for (int64_t extent : type.getShape())
     elements = llvm::SaturatingMultiply<uint64_t>(elements,
