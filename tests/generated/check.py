@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import reference
 from compiled import HERE, Bench, Setting
-from generate import generate
+from generate import LAYER_SHARE, generate
 from program import ROUNDING, Failure, Program, count_of, encode, is_float
 
 BATCH = 25
@@ -49,6 +49,9 @@ def setting_for(batch):
 def wrong_elements(value, found, expected):
     if not is_float(value.element) or not value.noise:
         return ~((found == expected) | (found != found) & (expected != expected))
+    if value.has_outliers:
+        tolerances = {"atol": MARGIN * value.noise, "rtol": MARGIN * value.noise / value.size}
+        return ~np.isclose(found, expected, equal_nan=True, **tolerances)
     finite = np.abs(expected[np.isfinite(expected)])
     # Where values outgrow their typical size, so does their noise.
     growth = max(1, finite.max(initial=0) / (4 * value.size)) if value.size else 1
@@ -147,14 +150,15 @@ def reproducer(program, failure, setting):
     return "".join(f"// {note}\n" for note in notes) + program.text()
 
 
-def check_seeds(bench, seeds, setting):
-    return failures_among(bench, [generate(seed) for seed in seeds], setting)
+def check_seeds(bench, seeds, setting, **options):
+    return failures_among(bench, [generate(seed, **options) for seed in seeds], setting)
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--layers", type=float, default=LAYER_SHARE, help="their share of programs")
     parser.add_argument("--cpu", help="in place of each batch's own")
     parser.add_argument("--flags", help="likewise, as in --flags=-O0")
     parser.add_argument("--shrink", type=int, default=20, help="the most failures to shrink")
@@ -171,7 +175,7 @@ def sweep(bench, arguments):
         if arguments.flags is not None:
             setting = replace(setting, flags=tuple(arguments.flags.split()))
         seeds = range(max(batch * BATCH, arguments.first), min((batch + 1) * BATCH, end))
-        for program, failure in check_seeds(bench, seeds, setting):
+        for program, failure in check_seeds(bench, seeds, setting, layer_share=arguments.layers):
             if kinds.total() < arguments.shrink:
                 program, failure = shrink(bench, program, failure, setting)
             kinds[kind := kind_of(program, failure)] += 1

@@ -6,7 +6,8 @@ import loops
 import movement
 import products
 from body import FLOATS, INTEGERS, pointwise
-from program import Builder, count_of, is_float
+from layers import LAYERS
+from program import LARGE, Builder, count_of, is_float
 
 ANYWHERE = {
     loops.elementwise: 14,
@@ -51,6 +52,7 @@ IMAGES = ANYWHERE | {
 # Past this share of noise, a wrong answer could pass for a right one.
 MOST_NOISE = 0.01
 MOST_ARGUMENT_WORDS = 36
+LAYER_SHARE = 0.05
 
 
 def first_dims(builder, steps):
@@ -62,9 +64,6 @@ def first_dims(builder, steps):
         dims += [builder.dim(side, side // 5) for _ in range(rank)]
         dims.insert(len(dims) if builder.channels_last else 1, channels)
         return dims
-    if steps is SEQUENCES and builder.most_work > 1e6 and builder.chance(0.4):
-        # Deep enough that a product's operands outgrow the caches.
-        return [builder.dim(33), builder.dim(4099, 769)]
     dims = []
     rank = (
         builder.pick(2, 2, 2, 3, 3, 1)
@@ -85,15 +84,24 @@ def has_room(builder):
     return words < MOST_ARGUMENT_WORDS
 
 
-def generate(seed, steps=None):
-    """`steps` gives the steps to choose from, and their odds."""
-    builder = Builder(seed)
-    steps = steps or builder.pick(ANYWHERE, SEQUENCES, IMAGES)
+def first_tensor(builder, steps):
     element = builder.pick(*["f32"] * 20, *FLOATS, *FLOATS[4:], *INTEGERS, "i8", "i8", "i1")
     # What starts from a constant is computed at compile time.
     start = builder.weights if builder.chance(0.1) else builder.argument
-    chain = [start(first_dims(builder, steps), element)]
-    length = builder.pick(2, 3, 4, 5, 6, 8)
+    return start(first_dims(builder, steps), element)
+
+
+def generate(seed, steps=None, layer_share=LAYER_SHARE):
+    """`steps` gives the steps to choose from, and their odds."""
+    builder = Builder(seed)
+    if not steps and builder.chance(layer_share):
+        builder.most_elements, builder.most_work = LARGE
+        builder.has_specials = builder.chance(0.3)
+        steps, chain = ANYWHERE, [builder.pick(*LAYERS)(builder)]
+        length = 0 if chain[0].has_outliers else builder.pick(0, 1, 2)
+    else:
+        steps = steps or builder.pick(ANYWHERE, SEQUENCES, IMAGES)
+        chain, length = [first_tensor(builder, steps)], builder.pick(2, 3, 4, 5, 6, 8)
     for step in builder.random.choices(list(steps), list(steps.values()), k=4 * length):
         if len(chain) > length or not has_room(builder):
             break

@@ -263,29 +263,30 @@ def pooling(builder, x, keeps_shape=False):
 
 
 def masked(builder, scores):
-    """Hides the keys after each query's own, or others, though never the first."""
-    kind = builder.pick("none", "none", "causal", "causal mask", "bias")
+    """Hides the keys after each query's own, or outside a band. Some rows may keep none."""
+    kind = builder.pick("none", "none", "select", "select", "sum", "sum", "bias")
     if kind == "none":
         return scores
     if kind == "bias":
         bias = builder.weights(scores.dims[1:], scores.element)
         return pointwise(builder, lambda b, a, c: b.binary("addf", a, c), scores, (bias, [1, 2]))
-    shift = Value(builder.index(Dim(builder.pick(0, 0, 0, 5))), "index")
+    ahead, behind = builder.pick(0, 0, 0, 0, 5, -3), builder.pick(None, None, 9, 40)
 
     def hide(body, a, query):
-        visible = body.compare(
-            "sle", body.index(query + 1), body.binary("addi", body.index(query), shift)
-        )
+        distance = body.binary("subi", body.index(query + 1), body.index(query))
+        visible = body.compare("sle", distance, ahead)
+        if behind:
+            visible = body.binary("andi", visible, body.compare("sge", distance, -behind))
         return body.select(visible, a, -math.inf)
 
-    if kind == "causal":
+    if kind == "select":
         return pointwise(builder, lambda b, a: hide(b, a, 1), scores)
     zeros = builder.filled(scores.dims[1:], scores.element, 0)
     mask = pointwise(builder, lambda b, a: hide(b, a, 0), zeros)
     return pointwise(builder, lambda b, a, c: b.binary("addf", a, c), scores, (mask, [1, 2]))
 
 
-def attention(builder, x):
+def attention(builder, x, least_keys=1):
     if x.rank == 2:
         x = transposed(
             builder, split(builder, x, 1, factor_of(builder, x.dims[1]), False), [1, 0, 2]
@@ -295,7 +296,11 @@ def attention(builder, x):
     x = full_precision(builder, x)
     heads, queries, depth = x.dims
     most = builder.room([heads, queries], depth.size)
-    keys = queries if queries.size <= most and builder.chance(0.6) else builder.dim(most)
+    keys = (
+        queries
+        if queries.size <= most and builder.chance(0.6)
+        else builder.dim(min(most, 300), least_keys)
+    )
 
     def product(a, b):
         init = builder.filled([heads, a.dims[1], b.dims[2]], x.element, 0)

@@ -19,6 +19,8 @@ STORAGE = {
     "f64": np.float64,
 }
 ROUNDING = {"f16": 2.0**-11, "bf16": 2.0**-8, "f32": 2.0**-23, "f64": 2.0**-52}
+# The most elements of a tensor, and the most iterations of an operation.
+SMALL, LARGE = (12_000, 200_000), (150_000, 8_000_000)
 NAME = re.compile(r"%v\d+")
 
 
@@ -66,6 +68,7 @@ class Value:
     dims: tuple = None
     size: float = 1.0
     noise: float = 0.0
+    has_outliers: bool = False
 
     @property
     def type(self):
@@ -160,10 +163,7 @@ class Builder:
         self.dynamic_share = self.pick(0, 0, 0, 0, 0.3, 0.7)
         self.has_specials = self.chance(0.1)
         self.channels_last = self.chance(0.35)
-        # The most elements of a tensor, and the most iterations of an operation.
-        self.most_elements, self.most_work = (
-            (150_000, 8_000_000) if self.chance(0.08) else (12_000, 200_000)
-        )
+        self.most_elements, self.most_work = LARGE if self.chance(0.08) else SMALL
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -266,6 +266,9 @@ class Builder:
             or self.chance(0.3)
         ):
             return self.argument(dims, element, size)
+        return self.constant(dims, element, size)
+
+    def constant(self, dims, element, size):
         count = 1 if self.chance(0.04) else count_of(dims)
         numbers = self.sample(element, count, size)
         if element == "f32" and self.chance(0.1 if count < 30_000 else 0.5):

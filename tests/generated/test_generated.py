@@ -1,5 +1,6 @@
 """A quick slice of what check.py sweeps, and proof that its checks can fail."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -29,6 +30,14 @@ def test_agrees_with_upstream(bench, setting):
     first = SETTINGS.index(setting) * BATCH
     failures = check_seeds(bench, range(first, first + BATCH), setting)
     assert not failures, "\n".join(reproducer(*failure, setting) for failure in failures)
+
+
+def test_special_schedules_agree_with_upstream(bench):
+    setting = Setting("native", 3)
+    failures = check_seeds(bench, range(BATCH), setting, layer_share=1)
+    assert not failures, "\n".join(reproducer(*failure, setting) for failure in failures)
+    kernels = json.loads((bench.folder / "report.json").read_text())["kernels"]
+    assert {"attention", "winograd", "contraction"} <= {kernel["family"] for kernel in kernels}
 
 
 def test_notices_a_changed_operation(bench):
