@@ -114,12 +114,14 @@ absl::Status CompileCall::sendModule(Stream &stream, const Address &address) {
     stream.Write(request);
     return absl::OkStatus();
   }
+  // Fresh memory for each chunk would cost more in page faults than the copy.
+  std::vector<char> buffer(std::min(module.size(), kChunkBytes));
   for (uint64_t sent = 0; sent < module.size();) {
-    absl::StatusOr<std::string> chunk = module.read(sent, kChunkBytes);
+    auto chunk = module.view(sent, kChunkBytes, buffer.data());
     if (!chunk.ok())
       return chunk.status();
     sent += chunk->size();
-    request.set_chunk(std::move(*chunk));
+    request.mutable_chunk()->assign(*chunk);
     // The call's status will tell why a write failed.
     if (!stream.Write(request))
       break;

@@ -118,14 +118,15 @@ absl::Status CompileStream::sendProduct(const Product &product) {
     return write(response, /*isLast=*/true) ? absl::OkStatus() : clientLeft;
   }
   uint64_t sent = 0;
+  std::vector<char> buffer(std::min(artifact.size(), kChunkBytes));
   do {
-    absl::StatusOr<std::string> chunk = artifact.read(sent, kChunkBytes);
+    auto chunk = artifact.view(sent, kChunkBytes, buffer.data());
     if (!chunk.ok())
       return chunk.status();
     std::string &field = sent == 0
                              ? *response.mutable_result()->mutable_artifact()
                              : *response.mutable_chunk();
-    field = *std::move(chunk);
+    field = *chunk;
     sent += field.size();
     if (!write(response, sent == artifact.size()))
       return clientLeft;
