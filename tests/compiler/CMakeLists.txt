@@ -18,3 +18,4 @@ target_link_libraries(kiln-compiler-tests PRIVATE kiln-compiler GTest::gmock_mai
 target_precompile_headers(kiln-compiler-tests REUSE_FROM kiln-compiler)
 add_test(NAME compiler COMMAND kiln-compiler-tests)
 kiln_add_pytest(weights import/test_weights.py)
+kiln_add_pytest(kernels kernel)

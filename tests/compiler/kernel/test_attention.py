@@ -1,0 +1,75 @@
+"""Attention from its parts, and what may be skipped under a mask."""
+
+import numpy as np
+import pytest
+from modules import Module, assert_close, families, random, remarks
+
+MINUS_INFINITY = "0xFF800000"
+
+
+def softmax(module, scores):
+    every, row, shape = "h, i, j", "h, i", scores.shape
+    peaks = (module.filled(shape[:2], MINUS_INFINITY), row)
+    peak = module.generic("hij", [(scores, every)], peaks, "%y = arith.maximumf %x0, %x1 : f32")
+    body = "%d = arith.subf %x0, %x1 : f32\n%y = math.exp %d : f32"
+    out = (module.filled(shape), every)
+    powers = module.generic("hij", [(scores, every), (peak, row)], out, body)
+    totals = (module.filled(shape[:2]), row)
+    total = module.generic("hij", [(powers, every)], totals, "%y = arith.addf %x0, %x1 : f32")
+    body = "%y = arith.divf %x0, %x1 : f32"
+    return module.generic("hij", [(powers, every), (total, row)], out, body)
+
+
+def attend(kiln, q, k, v, mask=None, dynamic=False):
+    """Each head of `k` and `v` serves a group of those of `q`."""
+    module = Module()
+    shapes = [(a.shape[0], "?", a.shape[2]) if dynamic else a.shape for a in (q, k, v)]
+    queries, keys, values = map(module.argument, (q, k, v), shapes)
+    head = f"h floordiv {len(q) // len(k)}"
+    out = (module.filled((*queries.shape[:2], keys.shape[1])), "h, i, j")
+    scores = module.contract("hijd", (queries, "h, i, d"), (keys, f"{head}, j, d"), out)
+    if mask is not None:
+        operands = [(scores, "h, i, j"), (module.constant(mask), "i, j")]
+        scores = module.generic("hij", operands, out, "%y = arith.addf %x0, %x1 : f32")
+    out = (module.filled((*queries.shape[:2], v.shape[2])), "h, i, d")
+    weights = (softmax(module, scores), "h, i, j")
+    found, report = module.run(
+        kiln, module.contract("hidj", weights, (values, f"{head}, j, d"), out)
+    )
+    assert families(report) == ["attention"]
+
+    k, v = (np.repeat(a.astype(float), len(q) // len(a), 0) for a in (k, v))
+    with np.errstate(invalid="ignore"):
+        scores = q @ k.transpose(0, 2, 1) + (0 if mask is None else mask)
+        powers = np.exp(scores - scores.max(-1, keepdims=True))
+        assert_close(found, np.einsum("hij,hjd->hid", powers / powers.sum(-1, keepdims=True), v))
+    return report
+
+
+def causal(rows, columns, offset=0):
+    return np.triu(np.full((rows, columns), -np.inf, np.float32), offset + 1)
+
+
+def test_grouped_heads_never_store_all_scores(kiln):
+    report = attend(kiln, random(6, 403, 20), random(2, 601, 20), random(2, 601, 27))
+    assert report["entries"][0]["workspace_bytes"] < 403 * 601 * 4
+
+
+@pytest.mark.parametrize("length", [1, 5, 101])
+def test_dynamic_lengths(kiln, length):
+    attend(kiln, *(random(3, length, 12, seed=i) for i in range(3)), dynamic=True)
+
+
+@pytest.mark.parametrize("offset", [0, 17, -3])
+def test_masked_blocks_are_skipped(kiln, offset):
+    """With a negative offset the first rows are wholly masked, and so NaN."""
+    inputs = random(2, 203, 9), random(2, 227, 9), random(2, 227, 18)
+    assert "skipped" in remarks(attend(kiln, *inputs, causal(203, 227, offset)))
+
+
+@pytest.mark.parametrize("wild", [np.nan, np.inf])
+@pytest.mark.parametrize("which", [0, 1, 2])
+def test_a_mask_hides_no_nan(kiln, which, wild):
+    inputs = [random(2, 203, 9), random(2, 227, 9), random(2, 227, 18)]
+    inputs[which][1, 200, 4] = wild
+    attend(kiln, *inputs, causal(203, 227))

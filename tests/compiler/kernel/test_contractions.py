@@ -1,0 +1,82 @@
+"""Each path of the register tile, on shapes that fill no tile evenly."""
+
+import numpy as np
+import pytest
+from modules import Module, assert_close, families, random, remarks
+
+SHAPES = [(1, 300, 77), (5, 33, 9), (61, 40, 53), (131, 210, 35), (29, 4999, 19), (13, 7, 5)]
+
+
+def linear(x, weights, bias, constant=True, rows=None):
+    module = Module()
+    left = module.argument(x, (rows or x.shape[0], x.shape[1]))
+    right = module.constant(weights) if constant else module.argument(weights)
+    shape = (left.shape[0], weights.shape[0])
+    sums = module.contract("mnk", (left, "m, k"), (right, "n, k"), (module.filled(shape), "m, n"))
+    operands = [(sums, "m, n"), (module.constant(bias), "n")]
+    body = "%y = arith.addf %x0, %x1 : f32"
+    return module, module.generic("mn", operands, (module.filled(shape), "m, n"), body)
+
+
+@pytest.mark.parametrize("rows", [None, "?"])
+@pytest.mark.parametrize("constant", [True, False])
+@pytest.mark.parametrize(("m", "k", "n"), SHAPES)
+def test_matmul_and_bias_are_one_kernel(kiln, m, k, n, constant, rows):
+    x, weights, bias = random(m, k), random(n, k, seed=1) / k**0.5, random(n)
+    module, result = linear(x, weights, bias, constant, rows)
+    found, report = module.run(kiln, result)
+    assert_close(found, x.astype(float) @ weights.T + bias)
+    assert families(report) == ["contraction" if constant or m > 3 or rows else "rows"]
+
+
+def test_inline_tiles_and_untiled_data_give_the_same_bits(kiln):
+    module, result = linear(random(47, 301), random(59, 301), random(59))
+    expected, report = module.run(kiln, result)
+    assert any(kernel["calls"] for kernel in report["kernels"])
+    found, report = module.run(kiln, result, "--no-microkernels")
+    assert [kernel["family"] for kernel in report["kernels"]] == ["contraction"]
+    np.testing.assert_array_equal(found, expected)
+    found, report = module.run(kiln, result, "--no-data-tiling")
+    assert "packed" not in remarks(report)
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("k", [37, 4100])
+def test_strict_sums_round_as_the_plain_loops_do(kiln, k):
+    module = Module()
+    left, right = module.argument(random(23, k)), module.constant(random(k, 41))
+    start = module.argument(random(23, 41))
+    result = module.contract("mnk", (left, "m, k"), (right, "k, n"), (start, "m, n"))
+    found, report = module.run(kiln, result, "--fp", "strict")
+    assert families(report) == ["contraction"]
+    np.testing.assert_array_equal(found, module.run(kiln, result, "-O0")[0])
+
+
+@pytest.mark.parametrize("m", [3, 50])
+def test_weights_that_fit_bf16_take_half_the_room(kiln, m):
+    x, bias = random(m, 330), random(210)
+    weights = (random(210, 330).view(np.uint32) & 0xFFFF0000).view(np.float32)
+    module, result = linear(x, weights, bias)
+    found, report = module.run(kiln, result)
+    assert_close(found, x.astype(float) @ weights.T + bias)
+    assert report["data_bytes"] < 0.7 * weights.nbytes
+
+    weights[-1, -1] = np.nextafter(weights[-1, -1], np.float32(9))
+    module, result = linear(x, weights, bias)
+    assert module.run(kiln, result)[1]["data_bytes"] >= weights.nbytes
+
+
+@pytest.mark.parametrize("constant", [True, False])
+@pytest.mark.parametrize("k", [31, 402])
+def test_bytes_multiply_exactly(kiln, k, constant):
+    numbers = np.random.default_rng(k)
+    x, weights = (numbers.integers(-128, 128, s, np.int8) for s in [(19, k), (k, 45)])
+    x[0], weights[:, 0] = -128, -128
+    module = Module()
+    left = module.argument(x)
+    right = module.constant(weights) if constant else module.argument(weights)
+    sums = module.filled((19, 45), "7", "i32")
+    result = module.contract("mnk", (left, "m, k"), (right, "k, n"), (sums, "m, n"))
+    found, report = module.run(kiln, result)
+    np.testing.assert_array_equal(found, x.astype(int) @ weights + 7)
+    assert families(report) == ["contraction"]

@@ -1,0 +1,75 @@
+"""Convolutions in NCHW: their layouts, borders and folded scales, and Winograd's method."""
+
+import numpy as np
+import pytest
+from modules import Module, assert_close, families, random, remarks
+from numpy.lib.stride_tricks import sliding_window_view
+
+
+def convolve(module, x, weights, stride=1):
+    size = weights.shape[-1]
+    sides = [(extent - 1) // stride + 1 for extent in x.shape[2:]]
+    sums = module.filled((x.shape[0], weights.shape[0], *sides))
+    pixels = (module.pad(x, size // 2), f"n, c, y * {stride} + i, x * {stride} + j")
+    taps = (module.constant(weights), "f, c, i, j")
+    return module.contract("nfyxcij", pixels, taps, (sums, "n, f, y, x"))
+
+
+def reference(x, weights, stride=1):
+    size = weights.shape[-1]
+    padded = np.pad(x.astype(float), [(0, 0), (0, 0)] + [(size // 2, size // 2)] * 2)
+    windows = sliding_window_view(padded, (size, size), (2, 3))[:, :, ::stride, ::stride]
+    with np.errstate(invalid="ignore"):
+        return np.einsum("ncyxij,fcij->nfyx", windows, weights)
+
+
+def filters(count, channels, size=3):
+    return random(count, channels, size, size) / (size * channels**0.5)
+
+
+def winograd(kiln, x, weights):
+    module = Module()
+    found, report = module.run(kiln, convolve(module, module.argument(x), weights))
+    assert "winograd" in families(report)
+    return found
+
+
+def test_a_chain_changes_layout_once_and_pads_without_a_copy(kiln):
+    x, scale = random(2, 5, 21, 17), random(11)
+    first, second = filters(11, 5, 5), filters(13, 11)
+    module = Module()
+    sums = convolve(module, module.argument(x), first)
+    operands = [(sums, "n, f, y, x"), (module.constant(scale), "f")]
+    out = (module.filled(sums.shape), "n, f, y, x")
+    scaled = module.generic("nfyx", operands, out, "%y = arith.mulf %x0, %x1 : f32")
+    found, report = module.run(kiln, convolve(module, scaled, second, stride=2))
+    assert_close(found, reference(reference(x, first) * scale[:, None, None], second, stride=2))
+    assert families(report) == ["contraction", "contraction", "map"]
+    assert "folded into the weights" in remarks(report)
+
+
+@pytest.mark.parametrize(
+    ("shape", "count"), [((1, 72, 23, 30), 80), ((3, 67, 13, 9), 75), ((1, 160, 7, 9), 192)]
+)
+def test_winograd_on_ragged_planes(kiln, shape, count):
+    x, weights = random(*shape), filters(count, shape[1])
+    assert_close(winograd(kiln, x, weights), reference(x, weights))
+
+
+@pytest.mark.parametrize("pixel", [1e4, 1e6, 1e30, np.inf, np.nan])
+def test_winograd_keeps_a_wild_pixel_to_the_results_that_read_it(kiln, pixel):
+    x, weights = random(1, 72, 23, 30), filters(80, 72)
+    x[0, 3, 8, 8] = x[0, 71, 22, 29] = x[0, 0, 1, 18] = pixel
+    assert_close(winograd(kiln, x, weights), reference(x, weights))
+
+
+def test_winograd_keeps_zeros_exact_beside_values(kiln):
+    x, weights = random(1, 72, 23, 30), filters(80, 72)
+    x[..., 11:] = 0
+    assert not winograd(kiln, x, weights)[..., 12:].any()
+
+
+def test_winograd_does_not_spread_an_infinite_weight(kiln):
+    x, weights = abs(random(1, 72, 23, 30)), filters(80, 72)
+    weights[5, 6, 1, 1] = np.inf
+    assert_close(winograd(kiln, x, weights), reference(x, weights))

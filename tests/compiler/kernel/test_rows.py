@@ -1,0 +1,44 @@
+"""Reductions along each axis, and the shortcuts that rows take."""
+
+import numpy as np
+import pytest
+from modules import Module, assert_close, random
+
+MINUS_INFINITY = "0xFF800000"
+
+
+def reduce(module, x, kept, combiner, start):
+    shape = [x.shape["abc".index(loop)] for loop in kept]
+    out = (module.filled(tuple(shape), start), ", ".join(kept))
+    return module.generic("abc", [(x, "a, b, c")], out, f"%y = arith.{combiner} %x0, %x1 : f32")
+
+
+@pytest.mark.parametrize("kept", ["", "a", "b", "c", "ab", "ac", "bc"])
+def test_sums_over_any_axes(kiln, kept):
+    x, module = random(37, 101, 67), Module()
+    found, _ = module.run(kiln, reduce(module, module.argument(x), kept, "addf", "0.0"))
+    assert_close(found, np.einsum(f"abc->{kept}", x.astype(float)), 1e-3)
+
+
+@pytest.mark.parametrize("kept", ["ab", "ac"])
+def test_maxima_keep_nan_and_the_sign_of_zero(kiln, kept):
+    rows = -abs(random(8, 29))
+    rows[0, 3], rows[1, 28], rows[2, 9], rows[3] = np.nan, -np.nan, np.inf, -np.inf
+    rows[4, 5], rows[5, [2, 20]], rows[6, 0] = -0.0, [0.0, -0.0], 3
+    expected = np.float32([np.nan, np.nan, np.inf, -np.inf, -0.0, 0.0, 3, rows[7].max()])
+    x, module = (rows if kept == "ab" else rows.T.copy())[None], Module()
+    result = reduce(module, module.argument(x), kept, "maximumf", MINUS_INFINITY)
+    found = module.run(kiln, result)[0][0]
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(np.signbit(found[2:]), np.signbit(expected[2:]))
+
+
+def test_a_shared_divisor_may_be_tiny_or_huge(kiln):
+    x = abs(random(1, 4, 21)) * np.float32([1e-42, 1, 1e37, 0])[:, None]
+    module = Module()
+    value = module.argument(x)
+    operands = [(value, "a, b, c"), (reduce(module, value, "ab", "addf", "0.0"), "a, b")]
+    out = (module.filled(x.shape), "a, b, c")
+    result = module.generic("abc", operands, out, "%y = arith.divf %x0, %x1 : f32")
+    with np.errstate(invalid="ignore"):
+        assert_close(module.run(kiln, result)[0], x / x.sum(-1, float, keepdims=True), 1e-5)
