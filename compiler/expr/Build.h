@@ -60,6 +60,10 @@ Expr less(Expr a, Expr b);
 Expr atMost(Expr a, Expr b);
 Expr equal(Expr a, Expr b);
 
+inline Expr isWithin(Expr index, Expr extent) {
+  return atMost(index.pool().index(0), index) & less(index, extent);
+}
+
 inline Expr select(Expr condition, Expr a, Expr b) {
   return build(Op::Select, a->type, {condition, a, b});
 }

@@ -12,6 +12,7 @@ struct Definition {
   Exprs vars;
   Expr value;
   std::optional<Padding> padding;
+  std::optional<Spread> spread;
 };
 
 /// One for each result, or none if the op is not understood.

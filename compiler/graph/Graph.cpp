@@ -25,7 +25,7 @@ public:
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       TensorGraph graph;
       lift(graph, function, weights);
-      resolveViewsAndConstants(graph);
+      resolveViewsAndConstants(graph, !compilation.options.strictFp);
       // Layouts decide the order of loops, on which fusion depends.
       if (compilation.options.dataTiling)
         chooseLayouts(graph);

@@ -161,9 +161,12 @@ void Chooser::visit(Tensor &tensor) {
     return;
   if (!contraction)
     return inherit(tensor);
+  // Columns go innermost, with the groups that they belong to.
+  size_t lastColumn = llvm::find(tensor.vars, contraction->columns.back()) -
+                      tensor.vars.begin();
   if (contraction->right == weights)
     tensor.layout.order = sortedBy(tensor.layout.order, [&](unsigned dim) {
-      return weights.uses(tensor.vars[dim]);
+      return dim <= lastColumn && weights.uses(tensor.vars[dim]);
     });
 }
 

@@ -112,6 +112,7 @@ bool Lifter::liftOp(Operation *op) {
     tensor.vars = definition.vars;
     tensor.value = definition.value;
     tensor.padding = definition.padding;
+    tensor.spread = definition.spread;
     tensor.original = result;
     tensor.anchor = op;
     tensor.lines = {lineOf(op)};

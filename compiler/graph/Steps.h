@@ -17,7 +17,7 @@ void lift(TensorGraph &graph, mlir::func::FuncOp function, Weights &weights);
 
 /// Turns reshapes, transposes, broadcasts, slices and fills into indexing, and
 /// whatever depends only on constants into a constant, within a budget.
-void resolveViewsAndConstants(TensorGraph &graph);
+void resolveViewsAndConstants(TensorGraph &graph, bool mayReorder);
 
 /// Lays out tensors so that contractions read their depth, and write their
 /// columns, contiguously. Gives a border to those that windows read padded.

@@ -61,6 +61,12 @@ Tensor &TensorGraph::add(Scalar type, ArrayRef<Expr> shape) {
   return tensor;
 }
 
+Expr TensorGraph::readThroughViews(Expr e) {
+  return rewrite(e, Op::Load, [&](Expr load) {
+    return sourceOf(load).isView ? sourceOf(load).inlinedAt(load) : load;
+  });
+}
+
 Expr TensorGraph::lowerLoad(Expr x) {
   return load(pool, x->type, x->value,
               sourceOf(x).positionOf(pool, indicesOf(x)), guardOf(x));

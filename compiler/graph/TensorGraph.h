@@ -32,6 +32,13 @@ struct Padding {
   SmallVector<int64_t, 4> before, after;
 };
 
+/// What is known of a tensor that is another, spread out over a third. Once
+/// views are resolved, that is all zeros.
+struct Spread {
+  TensorId source, background;
+  SmallVector<int64_t, 4> offsets, strides;
+};
+
 enum class Role : uint8_t {
   /// The host has it.
   Input,
@@ -53,10 +60,13 @@ struct Tensor {
   Role role = Role::Stored;
   Layout layout;
   std::optional<Padding> padding;
+  std::optional<Spread> spread;
   /// The value that it stands for, if any.
   mlir::Value original;
   /// A launch for it goes before this op.
   mlir::Operation *anchor = nullptr;
+  /// It only reindexes another, or costs next to nothing.
+  bool isView = false;
   /// The host needs it, dense and row-major, in place of `original`.
   bool escapes = false;
   /// Those of the ops that are fused into it.
@@ -86,6 +96,8 @@ public:
   Tensor &sourceOf(Expr load) { return tensors[load->value]; }
   size_t size() const { return tensors.size(); }
 
+  /// `e`, with what each view that it loads stands for.
+  Expr readThroughViews(Expr e);
   /// The Load, with its indices turned into a position.
   Expr lowerLoad(Expr load);
   /// What stores the tensor's elements.

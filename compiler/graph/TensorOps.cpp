@@ -61,15 +61,11 @@ private:
   RankedTensorType type;
 };
 
-Expr isInside(Expr index, Expr extent) {
-  return atMost(index.pool().index(0), index) & less(index, extent);
-}
-
 Expr TensorOps::readInside(Value tensor, ArrayRef<Expr> indices, Expr outside,
                            Expr guard) {
   Expr inside = guard ? guard : pool.boolean(true);
   for (auto [index, extent] : llvm::zip(indices, tensorOf(tensor)->shape()))
-    inside = inside & isInside(index, extent);
+    inside = inside & isWithin(index, extent);
   return select(inside, read(tensor, indices, inside), outside);
 }
 
@@ -145,8 +141,14 @@ Definitions TensorOps::define(tensor::InsertSliceOp op) {
     if (!dropped[dim])
       indices.push_back(floorDiv(distance, stride));
   }
-  return {{domain.vars, readInside(op.getSource(), indices,
-                                   read(op.getDest(), domain.indices), isHit)}};
+  Definition result{domain.vars,
+                    readInside(op.getSource(), indices,
+                               read(op.getDest(), domain.indices), isHit)};
+  if (dropped.none() && !op.hasUnitStride() && op.getOffsets().empty())
+    result.spread = {tensorOf(op.getSource())->id, tensorOf(op.getDest())->id,
+                     SmallVector<int64_t, 4>(op.getStaticOffsets()),
+                     SmallVector<int64_t, 4>(op.getStaticStrides())};
+  return {result};
 }
 
 Definitions TensorOps::define(tensor::PadOp op) {
@@ -194,7 +196,7 @@ Definitions TensorOps::define(tensor::ConcatOp op) {
     Expr &index = indices[op.getDim()];
     end = end - extent;
     index = index - end;
-    Expr element = read(part, indices, isInside(index, extent));
+    Expr element = read(part, indices, isWithin(index, extent));
     value = value ? select(less(index, extent), element, value) : element;
   }
   return {{domain.vars, value}};

@@ -1,6 +1,7 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/graph/Phases.h"
 #include "compiler/graph/Steps.h"
 
 namespace kiln {
@@ -55,21 +56,26 @@ bool foldConstant(TensorGraph &graph, Tensor &tensor) {
 
 } // namespace
 
-void resolveViewsAndConstants(TensorGraph &graph) {
+void resolveViewsAndConstants(TensorGraph &graph, bool mayReorder) {
+  std::vector<TensorId> order;
   for (TensorId id : graph.order) {
     Tensor &tensor = graph[id];
-    tensor.value = rewrite(tensor.value, Op::Load, [&](Expr load) {
-      Tensor &source = graph.sourceOf(load);
-      bool isFree = source.value && !source.value->contains(Op::Load) &&
-                    isView(source.value);
-      return source.role == Role::Inlined || isFree ? source.inlinedAt(load)
-                                                    : load;
-    });
-    if (!tensor.escapes && isView(tensor.value))
+    tensor.value = graph.readThroughViews(tensor.value);
+    if (tensor.spread && graph[tensor.spread->background].value !=
+                             graph.pool.constant(tensor.type, 0))
+      tensor.spread.reset();
+    if (mayReorder)
+      splitPhases(graph, tensor, order);
+    order.push_back(id);
+    // What escapes is stored anyway, so its users may as well load it.
+    tensor.isView = isView(tensor.value) &&
+                    !(tensor.escapes && tensor.value->contains(Op::Load));
+    if (tensor.isView && !tensor.escapes)
       tensor.role = Role::Inlined;
     else if (foldConstant(graph, tensor))
       tensor.role = Role::Constant;
   }
+  graph.order = std::move(order);
 }
 
 } // namespace kiln

@@ -74,7 +74,8 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
   if (!format.dot && estimate(height) >= builder.knob('W', kMinRowsToWiden) &&
       builder.leanness == 0)
     format.right = format.sum;
-  shape = chooseTile(builder.target, format, height, width, mixesHeights);
+  shape = chooseTile(builder.target, format, height, width,
+                     estimate(depth) / format.group(), mixesHeights);
   fullTiles = tiles = ceilDiv(height, shape.rows);
   if (mixesHeights)
     fullTiles = height - tiles * (shape.rows - 1);
@@ -92,7 +93,7 @@ double Product::tileBytes() const {
 }
 
 double Product::tileCycles() const {
-  return estimate(right->steps) * shape.cycles(builder.target, shape.rows) +
+  return shape.cycles(builder.target, shape.rows, estimate(right->steps)) +
          (1 + costOf(epilogue.value)) * shape.rows * shape.vectors / 2;
 }
 

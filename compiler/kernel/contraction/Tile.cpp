@@ -131,22 +131,26 @@ Expr Tile::sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
   return foldOne(init, total, update, depth);
 }
 
-double Tile::cycles(const Target &target, int64_t height) const {
-  // Two multiply-adds and two loads issue in a cycle, and each takes four.
-  constexpr double kLatency = 4;
+double Tile::cycles(const Target &target, int64_t height, double steps) const {
+  // Two multiply-adds and two loads issue in a cycle, and loads never come
+  // free.
+  constexpr double kLatency = 4.5, kLoadCycles = 0.2, kStartCycles = 30;
+  // The share of a vector that the second-level cache delivers in a cycle.
+  constexpr double kCacheRate = 0.6;
   double loads = height + vectors;
   double widenings = format.right == format.sum || format.dot ? 0
-                     : pairsVectors()                         ? vectors * 0.25
-                                                              : vectors * 0.75;
-  double bound =
-      std::max({(height * vectors + widenings) / 2, loads / 2, kLatency});
-  // Between equals, the one that asks less of the second-level cache.
-  return bound + 0.02 * loads +
-         0.04 * double(bytesPerStep()) / target.vectorBytes;
+                     : pairsVectors()                         ? vectors
+                                                              : vectors * 1.5;
+  double fetch = steps * bytesPerStep() > target.l1Bytes / 2.0
+                     ? bytesPerStep() / (kCacheRate * target.vectorBytes)
+                     : 0;
+  double step = std::max(
+      {(height * vectors + widenings) / 2, loads / 2, kLatency, fetch});
+  return kStartCycles + steps * (step + kLoadCycles * loads + fetch / 8);
 }
 
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, bool mixesHeights) {
+                Expr columns, double steps, bool mixesHeights) {
   int64_t lanes = std::min<uint64_t>(
       target.vectorBytes / bytesOf(format.sum),
       llvm::bit_floor<uint64_t>(std::max<int64_t>(columns->range.high, 1)));
@@ -167,9 +171,10 @@ Tile chooseTile(const Target &target, TileFormat format, Expr rows,
           target.vectorRegisters)
         continue;
       double shorter = mixesHeights ? tiles * tile.rows - height : 0;
-      double cycles = ((tiles - shorter) * tile.cycles(target, tile.rows) +
-                       shorter * tile.cycles(target, tile.rows - 1)) *
-                      std::ceil(width / tile.width());
+      double cycles =
+          ((tiles - shorter) * tile.cycles(target, tile.rows, steps) +
+           shorter * tile.cycles(target, tile.rows - 1, steps)) *
+          std::ceil(width / tile.width());
       if (cycles < least) {
         least = cycles;
         best = tile;

@@ -72,14 +72,14 @@ struct Tile {
   Expr sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
            ArrayRef<Expr> depth, bool isStrict) const;
 
-  /// For one step over `height` rows of one panel.
-  double cycles(const Target &target, int64_t height) const;
+  /// For `height` rows of one panel.
+  double cycles(const Target &target, int64_t height, double steps) const;
 };
 
 /// The fastest tile that fits the registers. With `mixesHeights`, the rows are
 /// shared among tiles of two neighbouring heights, so that none is wasted.
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, bool mixesHeights);
+                Expr columns, double steps, bool mixesHeights);
 
 } // namespace kiln
 

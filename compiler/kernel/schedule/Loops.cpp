@@ -88,6 +88,16 @@ double innerCostOf(Expr value, Expr vector) {
   return cost;
 }
 
+/// The last iteration steps back, so of the factors near `wanted` this wastes
+/// least.
+unsigned evenUnroll(const Loop &loop, unsigned wanted) {
+  double count = std::ceil(double(extentOf(loop.var)->range.high) / loop.lanes);
+  if (count > 4 * wanted)
+    return wanted;
+  return std::max(std::ceil(count / std::max(std::round(count / wanted), 1.0)),
+                  1.0);
+}
+
 void unrollMap(Nest &nest, Direction direction, bool isLean) {
   Expr value = nest.stores[0].value;
   double cost = innerCostOf(value, direction.var);
@@ -102,12 +112,13 @@ void unrollMap(Nest &nest, Direction direction, bool isLean) {
     if (!value->containsLoop() && extentOf(last.var)->range.within(2, 4))
       last.unroll = extentOf(last.var)->range.high;
   } else if (cost <= kCheapBody || !nest.interleaves) {
-    own.unroll = 2;
+    own.unroll = evenUnroll(own, 2);
   } else {
     // A math function is one long chain, so it takes several to fill the core.
-    own.unroll = cost <= kLargeBody / 2 ? kChains : 2;
+    own.unroll = evenUnroll(own, cost <= kLargeBody / 2 ? kChains : 2);
     if (nest.loops.size() > 1 && !value->containsLoop() &&
-        2 * extentOf(own.var)->range.high <= own.lanes * own.unroll)
+        cost <= kLargeBody / 2 &&
+        extentOf(own.var)->range.high <= 2 * own.lanes)
       nest.loops.end()[-2].unroll = 2;
   }
 }

@@ -89,7 +89,7 @@ class Module:
     def pad(self, value, width, fill="0.0"):
         """Pads the last two dimensions."""
         widths = [0] * (len(value.shape) - 2) + [width] * 2
-        shape = [extent + 2 * more for extent, more in zip(value.shape, widths)]
+        shape = [extent + 2 * more for extent, more in zip(value.shape, widths, strict=True)]
         scalar = self.emit(f"arith.constant {fill} : f32")
         block = ", ".join(f"%i{i}: index" for i in range(len(shape)))
         text = (
