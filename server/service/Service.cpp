@@ -158,9 +158,10 @@ grpc::Status Service::CompileInline(grpc::ServerContext *context,
       return absl::OutOfRangeError(
           "the artifact is too large for one message; use Compile");
     absl::StatusOr<std::string> artifact = request.product->artifact.read();
-    if (artifact.ok())
-      result->set_artifact(*std::move(artifact));
-    return artifact.status();
+    if (!artifact.ok())
+      return artifact.status();
+    result->set_artifact(*std::move(artifact));
+    return absl::OkStatus();
   });
 }
 

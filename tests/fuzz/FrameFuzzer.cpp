@@ -5,6 +5,7 @@
 
 #include <sys/socket.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   using namespace kiln;
   std::string_view sent(reinterpret_cast<const char *>(data), size);

@@ -23,6 +23,7 @@ void check(std::string_view file) {
 
 } // namespace
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   check({reinterpret_cast<const char *>(data), size});
   return 0;

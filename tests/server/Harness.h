@@ -99,6 +99,7 @@ v1::Origin expectArtifact(const Result &result, std::string_view expected);
 /// Compiles `module`, expects it back, and returns the origin.
 v1::Origin expectEcho(Client &client, std::string_view module);
 
+// NOLINTNEXTLINE(readability-identifier-naming): as gmock names its matchers
 MATCHER_P2(Fails, code, text, "") {
   *result_listener << arg.status().ToString();
   return arg.status().code() == code &&
