@@ -69,6 +69,7 @@ private:
   SmallVector<Value> rebuild(Operation *op);
   SmallVector<Value> rebuildCall(func::CallOp call);
   std::optional<Value> rewriteTensorOp(Operation *op);
+  std::optional<Value> rewriteAccess(Operation *op, Type type);
   std::optional<Value> rewriteBufferizationOp(Operation *op);
   LogicalResult rewrite(Operation *op);
 
@@ -204,6 +205,11 @@ std::optional<Value> Bufferizer::rewriteTensorOp(Operation *op) {
                         SmallVector<OpFoldResult>(denseType(type).getRank(),
                                                   builder.getIndexAttr(0)));
       })
+      .Default([&](Operation *) { return rewriteAccess(op, type); });
+}
+
+std::optional<Value> Bufferizer::rewriteAccess(Operation *op, Type type) {
+  return llvm::TypeSwitch<Operation *, std::optional<Value>>(op)
       .Case([&](tensor::DimOp dim) -> Value {
         return memref::DimOp::create(builder, loc, bufferOf(dim.getSource()),
                                      dim.getIndex());

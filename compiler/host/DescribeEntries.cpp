@@ -26,8 +26,6 @@ FailureOr<Parameter> describe(Type type, DictionaryAttr attributes,
   if (!element.isIntOrIndexOrFloat() && !isa<ComplexType>(element))
     return refuse("has no C type",
                   "pass numbers, or tensors or memrefs of them");
-  if (element.isInteger() && element.getIntOrFloatBitWidth() > 64)
-    return refuse("has no C type", "pass integers of at most 64 bits");
   if (auto buffer = dyn_cast<MemRefType>(type)) {
     if (!memref::CastOp::areCastCompatible(Type(denseType(type)),
                                            withoutSpace(type)))

@@ -14,6 +14,9 @@ namespace kiln::host {
 namespace {
 
 constexpr uint64_t kLargestStackFrame = 512;
+/// LLVM's loop passes take quadratic time on a function with very many loops
+/// around launches, and gain nothing there.
+constexpr size_t kMostOptimizedTables = 64;
 
 std::string tableName(size_t index) { return "table." + std::to_string(index); }
 
@@ -184,6 +187,10 @@ void CallLowering::finish(llvm::Function &translated) const {
     if (llvm::GlobalVariable *declared =
             module.getNamedGlobal(tableName(index)))
       table.define(*declared);
+  if (tables.size() > kMostOptimizedTables) {
+    translated.addFnAttr(llvm::Attribute::OptimizeNone);
+    translated.addFnAttr(llvm::Attribute::NoInline);
+  }
   llvm::Value *state =
       module.getFunction("kiln_rt_enter")->user_back()->getOperand(0);
   llvm::Instruction *exit = translated.back().getTerminator();

@@ -61,19 +61,6 @@ LogicalResult lowerVectors(ModuleOp module) {
   return runPasses(module, createConvertVectorToLLVMPass());
 }
 
-/// LLVM would call libgcc for it.
-bool isTooWide(Operation *op) {
-  auto isWide = [](Type type) {
-    auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
-    return integer && integer.getWidth() > 64;
-  };
-  using namespace LLVM;
-  return isa<SDivOp, UDivOp, SRemOp, URemOp, SIToFPOp, UIToFPOp, FPToSIOp,
-             FPToUIOp>(op) &&
-         (isWide(op->getOperand(0).getType()) ||
-          isWide(op->getResult(0).getType()));
-}
-
 void hoistAllocas(llvm::Function &function) {
   llvm::BasicBlock &entry = function.getEntryBlock();
   for (llvm::BasicBlock &block : function)
@@ -171,9 +158,6 @@ std::unique_ptr<llvm::Module> LlvmLowering::translate(ModuleOp module) {
   WalkResult walk = module.walk([&](Operation *op) -> WalkResult {
     if (auto cast = dyn_cast<UnrealizedConversionCastOp>(op))
       casts.push_back(cast);
-    if (isTooWide(op))
-      return emitError(op->getLoc(), "kiln divides integers, and converts them "
-                                     "to and from floats, only up to 64 bits");
     if (isLlvm(op))
       return WalkResult::advance();
     return emitError(op->getLoc(), "kiln cannot compile this '")

@@ -6,6 +6,7 @@
 #include "compiler/host/Upstream.h"
 #include "compiler/import/DiagnosticCollector.h"
 
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -109,6 +110,31 @@ Operation *passThroughBuffers(Operation *nest) {
     if (!result.use_empty())
       pass(result, /*isResult=*/true);
   return region;
+}
+
+/// Moves a slice's static offset into its address, so that copies of equal
+/// slices share a kernel, and those of contiguous ones need none.
+void rebaseSlice(OpOperand &use) {
+  auto slice = use.get().getDefiningOp<memref::SubViewOp>();
+  if (!slice || !isDense(slice.getSource()))
+    return;
+  MemRefType type = slice.getType();
+  auto [strides, offset] = type.getStridesAndOffset();
+  if (!type.hasStaticShape() || ShapedType::isDynamic(offset) ||
+      ShapedType::isDynamicShape(strides))
+    return;
+  OpBuilder builder(use.getOwner());
+  Location loc = slice.getLoc();
+  Value bytes = arith::ConstantIndexOp::create(
+      builder, loc, offset * int64_t(storageBytes(type.getElementType())));
+  use.set(ViewOp::create(builder, loc, denseType(type), slice.getSource(),
+                         bytes, ValueRange()));
+  if (memref::isStaticShapeAndContiguousRowMajor(type))
+    return;
+  MemRefType strided = MemRefType::Builder(type).setLayout(
+      StridedLayoutAttr::get(type.getContext(), 0, strides));
+  use.set(memref::ReinterpretCastOp::create(builder, loc, strided, use.get(), 0,
+                                            type.getShape(), strides));
 }
 
 class Outliner {
@@ -262,6 +288,8 @@ void Outliner::outlineIn(func::FuncOp function) {
     return WalkResult::skip();
   });
   for (auto [nest, repeats] : nests) {
+    if (isa<memref::CopyOp>(nest))
+      llvm::for_each(nest->getOpOperands(), rebaseSlice);
     // In a loop of the host, values are better off in registers.
     if (!repeats)
       nest = passThroughBuffers(nest);

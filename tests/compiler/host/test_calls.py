@@ -164,8 +164,10 @@ def test_threads_share_a_parallel_loop(calls, parallel_for, rows, threads):
 def chain(size, steps):
     """Each step reverses a buffer into another, so each thread needs the others' results."""
     type = f"memref<{size}xi32>"
-    step = """linalg.generic {{indexing_maps = [affine_map<(i) -> ({3} - i)>, affine_map<(i) -> (i)>],
-        iterator_types = ["parallel"]}} ins(%b{0} : {2}) outs(%b{1} : {2}) {{ ^bb0(%in: i32, %out: i32):
+    step = """linalg.generic {{
+        indexing_maps = [affine_map<(i) -> ({3} - i)>, affine_map<(i) -> (i)>],
+        iterator_types = ["parallel"]}} ins(%b{0} : {2}) outs(%b{1} : {2}) {{
+    ^bb0(%in: i32, %out: i32):
       %positive = arith.cmpi sge, %in, %zero : i32
       cf.assert %positive, "negative"
       %sum = arith.addi %in, %one : i32
@@ -196,3 +198,11 @@ def test_a_call_hands_off_once_and_small_work_never(kiln, size, handoffs):
         assert_array_equal(module("chain", x, threads=threads, parallel_for=at_once), x + 40)
         with pytest.raises(Failure, match="negative"):
             module("chain", x - 1, threads=threads, parallel_for=at_once)
+
+
+def test_copies_between_slices(calls):
+    x, expected = (np.arange(24, dtype=np.int16).reshape(4, 6) for _ in range(2))
+    expected[3] = expected[1]
+    expected[2:, 3:] = expected[:2, 1::2]
+    calls("copy_slices", x)
+    assert_array_equal(x, expected)

@@ -136,3 +136,13 @@ func.func @cumulate(%x: memref<?x300xi32>) {
   }
   return
 }
+
+func.func @copy_slices(%x: memref<4x6xi16>) {
+  %rows = memref.subview %x[1, 0] [1, 6] [1, 1] : memref<4x6xi16> to memref<6xi16, strided<[1], offset: 6>>
+  %last = memref.subview %x[3, 0] [1, 6] [1, 1] : memref<4x6xi16> to memref<6xi16, strided<[1], offset: 18>>
+  memref.copy %rows, %last : memref<6xi16, strided<[1], offset: 6>> to memref<6xi16, strided<[1], offset: 18>>
+  %odd = memref.subview %x[0, 1] [2, 3] [1, 2] : memref<4x6xi16> to memref<2x3xi16, strided<[6, 2], offset: 1>>
+  %corner = memref.subview %x[2, 3] [2, 3] [1, 1] : memref<4x6xi16> to memref<2x3xi16, strided<[6, 1], offset: 15>>
+  memref.copy %odd, %corner : memref<2x3xi16, strided<[6, 2], offset: 1>> to memref<2x3xi16, strided<[6, 1], offset: 15>>
+  return
+}
