@@ -23,6 +23,8 @@ class Run:
 
 def run(command: Sequence[str | Path]) -> Run:
     """Runs a command that must succeed."""
+    # A child's peak starts at its parent's, so forget ours.
+    Path("/proc/self/clear_refs").write_text("5")
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         assert process.stdout
