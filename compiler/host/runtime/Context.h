@@ -14,6 +14,7 @@ typedef int32_t kiln_status;
 #define KILN_UNSUPPORTED_CPU 4
 #define KILN_FIRST_CHECK 16
 
+/* NOLINTBEGIN(readability-identifier-naming) */
 /* What a call may use. A null context acts like one that is all zeros. */
 typedef struct kiln_context {
   /* Memory of any alignment that the call may overwrite, and that no other call
@@ -28,6 +29,7 @@ typedef struct kiln_context {
   void (*parallel_for)(void *user, int64_t count,
                        void (*task)(void *closure, int64_t i), void *closure);
 } kiln_context;
+/* NOLINTEND(readability-identifier-naming) */
 
 #ifdef _OPENMP
 static inline void kiln_openmp_parallel_for(void *user, int64_t count,
