@@ -30,14 +30,16 @@ Value guard(tensor::ExtractOp gather, const DenseSet<Value> &data) {
     b.setInsertionPointAfterValue(gather.getTensor());
     Value extent = b.createOrFold<tensor::DimOp>(gather.getTensor(), dimension);
     b.setInsertionPoint(gather);
-    Value fits = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, index.get(), extent);
+    Value fits = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
+                                       index.get(), extent);
     index.set(arith::SelectOp::create(b, fits, index.get(), b.index(0)));
     isInside = isInside ? arith::AndIOp::create(b, isInside, fits) : fits;
   }
   if (!isInside)
     return gather;
   b.setInsertionPointAfter(gather);
-  auto choice = arith::SelectOp::create(b, isInside, gather, zeroOf(b, gather.getType()));
+  auto choice =
+      arith::SelectOp::create(b, isInside, gather, zeroOf(b, gather.getType()));
   gather.getResult().replaceAllUsesExcept(choice, choice);
   return choice;
 }
@@ -56,7 +58,8 @@ void guardGathers(Block &body) {
 
 struct GuardGathers : impl::GuardGathersPassBase<GuardGathers> {
   void runOnOperation() override {
-    getOperation().walk([](linalg::LinalgOp op) { guardGathers(*op.getBlock()); });
+    getOperation().walk(
+        [](linalg::LinalgOp op) { guardGathers(*op.getBlock()); });
   }
 };
 

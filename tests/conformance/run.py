@@ -11,6 +11,7 @@ import numpy as np
 from cases import matches, numbered
 
 BUILT = Path(__file__).parents[2] / "build/bin/kiln"
+SECONDS = 60
 
 
 def fault_in(folder: Path, kiln: Path, flags: list[str], scratch: Path) -> str | None:
@@ -19,7 +20,10 @@ def fault_in(folder: Path, kiln: Path, flags: list[str], scratch: Path) -> str |
     command = [kiln, "run", folder / "model.mlir", *flags]
     command += [f"--input={path}" for path in numbered(folder, "input")]
     command += [f"--output={scratch / path.name}" for path in expected]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"no answer in {SECONDS} seconds"
     if done.returncode != 0:
         return f"exit {done.returncode}: " + done.stderr.partition("\n")[0].rpartition(".mlir:")[2]
     for number, path in enumerate(expected):
