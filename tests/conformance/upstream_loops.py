@@ -40,10 +40,11 @@ def describe(array: Array) -> Array:
 
 
 def read(descriptor: Array, rank: int, dtype: str) -> Array:
-    shape = descriptor[3 : 3 + rank]
+    shape, strides = descriptor[3 : 3 + rank], descriptor[3 + rank : 3 + 2 * rank]
     size = np.dtype(dtype).itemsize
-    start = int(descriptor[1] + descriptor[2] * size)
-    return np.frombuffer(ctypes.string_at(start, int(shape.prod()) * size), dtype).reshape(shape)
+    count = int(((shape - 1) * strides).sum() + 1) if shape.all() else 0
+    data = ctypes.string_at(int(descriptor[1] + descriptor[2] * size), count * size)
+    return np.ndarray(shape, dtype, data, strides=strides * size).copy()
 
 
 def parse(text: str) -> ir.Module:
