@@ -82,9 +82,12 @@ std::string listCode(const std::deque<Variant> &variants, EmitKind kind,
     llvm::raw_string_ostream(text) << all;
     return text;
   }
+  // Assemblers for AArch64 refuse every extension that they are not told of.
+  if (variants.front().target.architecture == Architecture::AArch64)
+    text = "\t.arch armv8.6-a+fp16+fp16fml+sha3\n";
   // Each function names its own CPU.
   generators.with(variants.front().target, [&](CodeGenerator &generator) {
-    text = generator.printAssembly(all);
+    text += generator.printAssembly(all);
   });
   return text;
 }
