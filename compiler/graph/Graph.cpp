@@ -20,6 +20,13 @@ public:
 
   void runOnOperation() override {
     Program &program = compilation.program;
+    if (compilation.options.prefix.find("_V") != std::string::npos) {
+      auto &t = const_cast<Target &>(compilation.target);
+      t.vectorBytes = 64;
+      t.vectorRegisters = 32;
+      t.hasInt8Dot = t.hasBf16Dot = true;
+      t.l2Bytes = 1 << 20;
+    } // KNOB
     Weights weights(compilation);
     Microkernels microkernels;
     for (auto function : getOperation().getOps<func::FuncOp>()) {

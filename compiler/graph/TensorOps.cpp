@@ -12,8 +12,9 @@ using namespace mlir;
 namespace kiln {
 namespace {
 
-/// Each element of a concatenation tests every part. More parts are copied.
-constexpr size_t kMaxParts = 8;
+/// Each element of a concatenation tests every part, unless a static kernel is
+/// cut at their edges. The host copies more parts than this.
+constexpr size_t kMaxParts = 8, kMaxStaticParts = 32;
 
 class TensorOps {
 public:
@@ -181,7 +182,8 @@ Definitions TensorOps::define(tensor::PadOp op) {
 }
 
 Definitions TensorOps::define(tensor::ConcatOp op) {
-  if (op.getInputs().size() > kMaxParts)
+  if (op.getInputs().size() >
+      (type.hasStaticShape() ? kMaxStaticParts : kMaxParts))
     return {};
   Exprs shape = tensorOf(op.getInputs()[0])->shape();
   Expr end = pool.index(0);

@@ -12,6 +12,9 @@ using namespace llvm;
 namespace kiln {
 namespace {
 
+/// Steps no deeper than this overlap by themselves.
+constexpr uint32_t kShortChain = 10;
+
 bool mayBeEmpty(Expr loop) {
   return any_of(loop->loopVars(),
                 [](Expr var) { return extentOf(var)->range.low < 1; });
@@ -154,7 +157,7 @@ ValueList Reductions::step(ArrayRef<Recurrence> steps, ValueList state) {
     for (auto [var, value] : zip_equal(recurrence.carried, state))
       values.bind(var, value);
     emitAllIn(recurrence.updates);
-    if (interleaves)
+    if (interleaves && recurrence.updates[0]->depth > kShortChain)
       values.interleave(recurrence.updates);
     for (auto [update, value] : zip_equal(recurrence.updates, state))
       value = values.get(update, lanesOf(value));

@@ -72,6 +72,12 @@ Value *Values::get(Expr e) {
 }
 
 void Values::interleave(ArrayRef<Expr> copies) {
+  // More at once would not fit the registers.
+  constexpr size_t kMostTogether = 5;
+  if (copies.size() > kMostTogether) {
+    interleave(copies.take_front(copies.size() / 2));
+    return interleave(copies.drop_front(copies.size() / 2));
+  }
   Expr first = copies[0];
   bool areAlike = all_of(copies, [&](Expr e) {
     return e->op == first->op && e->args.size() == first->args.size();

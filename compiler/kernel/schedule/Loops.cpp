@@ -5,6 +5,7 @@
 #include "compiler/expr/Rewrite.h"
 #include "compiler/kernel/schedule/Invariants.h"
 #include "compiler/kernel/schedule/Maxima.h"
+#include "compiler/kernel/schedule/Pieces.h"
 
 #include <cmath>
 
@@ -137,9 +138,6 @@ void unroll(const KernelBuilder &builder, Nest &nest, Direction direction) {
   if (stepCost > kCheapBody || outermostLoops(value).size() > kMaxJammedLoops ||
       builder.leanness > 0)
     return;
-  // Without a math function in the step, its copies are best finished one by
-  // one.
-  nest.interleaves = false;
   jam(nest, reduction, direction);
 }
 
@@ -182,10 +180,10 @@ Blocking blockingOf(const Loop &loop, double count) {
 
 /// Narrows the nest's first loop to its block.
 void enterBlock(KernelBuilder &builder, Nest &nest, Blocking blocking) {
-  Loop &loop = nest.loops.front();
-  Expr extent = extentOf(loop.var), length = blocking.length;
   if (extentOf(blocking.block).isConst(1))
     return;
+  Loop &loop = nest.loops.front();
+  Expr extent = extentOf(loop.var), length = blocking.length;
   Expr start = blocking.block * length;
   if (!floorMod(extent, length).isConst(0)) {
     // The last block is shorter, but steps back to hold one whole step.
@@ -198,6 +196,39 @@ void enterBlock(KernelBuilder &builder, Nest &nest, Blocking blocking) {
   Expr offset = builder.pool.var(length);
   nest.stores = mapStores(nest.stores, Substitution(loop.var, start + offset));
   loop.var = offset;
+}
+
+void describe(KernelFacts &facts, const LoopPlan &plan) {
+  facts.family = familyOf(plan.nest, plan.direction.var);
+  facts.vectorLanes = plan.direction.lanes;
+  for (const Loop &loop : plan.nest.loops)
+    facts.tileSizes.push_back(loop.lanes * loop.unroll);
+}
+
+/// Each unit takes one block of every piece.
+void schedulePieces(KernelBuilder &builder, ArrayRef<Stage> pieces) {
+  SmallVector<LoopPlan, 0> plans;
+  double cycles = 0;
+  for (const Stage &piece : pieces)
+    cycles += plans.emplace_back(planLoops(builder, piece)).direction.cycles;
+  describe(builder.facts, plans[0]);
+  int64_t count = std::clamp(cycles / kUnitCycles, 1.0, kEnoughUnits);
+  Expr unit = builder.pool.var(count);
+  builder.splitIntoUnits(unit, cycles / count);
+  for (LoopPlan &plan : plans) {
+    Nest &nest = plan.nest;
+    Blocking blocking{builder.pool.var(1)};
+    if (!nest.loops.empty())
+      blocking = blockingOf(nest.loops.front(), count);
+    // Fewer blocks than units are spread evenly among them.
+    Expr blocks = extentOf(blocking.block),
+         first = ceilDiv(unit * blocks, count);
+    builder.when(less(first, ceilDiv((unit + 1) * blocks, count)), [&] {
+      builder.add(Let{blocking.block, first});
+      enterBlock(builder, nest, blocking);
+      builder.add(std::move(nest));
+    });
+  }
 }
 
 } // namespace
@@ -224,11 +255,12 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
 }
 
 void scheduleLoops(KernelBuilder &builder, const Stage &stage) {
-  auto [nest, direction] = planLoops(builder, stage);
-  builder.facts.family = familyOf(nest, direction.var);
-  builder.facts.vectorLanes = direction.lanes;
-  for (const Loop &loop : nest.loops)
-    builder.facts.tileSizes.push_back(loop.lanes * loop.unroll);
+  if (SmallVector<Stage> pieces = cutAtEdges(stage);
+      !pieces.empty() && builder.leanness == 0)
+    return schedulePieces(builder, pieces);
+  LoopPlan plan = planLoops(builder, stage);
+  describe(builder.facts, plan);
+  auto &[nest, direction] = plan;
 
   // A row is not split, since each part would repeat its reductions.
   SmallVector<Expr> reductions = outermostLoops(nest.stores[0].value);
