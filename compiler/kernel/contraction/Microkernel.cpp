@@ -124,7 +124,8 @@ CodePiece defineMicrokernel(const Variant &variant, TileOperands operands,
 } // namespace
 
 void addTile(KernelBuilder &builder, const Tile &tile, TileOperands operands) {
-  unsigned unroll = builder.leanness == 0 ? 4 : builder.leanness == 1 ? 2 : 1;
+  unsigned unroll =
+      std::max(tile.unrollOn(builder.target) >> builder.leanness, 1U);
   Expr &run = operands.depth.back().extent;
   Variant variant{tile, unroll, floorMod(run, unroll).isConst(0) ? unroll : 1,
                   builder.options.strictFp};

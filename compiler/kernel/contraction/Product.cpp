@@ -201,13 +201,14 @@ void Product::multiplyInRegisters(Span block, Span panels, Expr depthLimit) {
   Exprs from = columns, to = at.values;
   from.push_back(row);
   to.push_back(index);
-  builder.add(Nest{.loops = {{tile},
-                             {offset, 1, unsigned(shape.rows)},
-                             {panel},
-                             {at.vector, 1, unsigned(shape.vectors)},
-                             {at.lane, unsigned(shape.lanes)}},
-                   .stores = mapStores(store, Substitution(from, to)),
-                   .reductionUnroll = 2});
+  builder.add(
+      Nest{.loops = {{tile},
+                     {offset, 1, unsigned(shape.rows)},
+                     {panel},
+                     {at.vector, 1, unsigned(shape.vectors)},
+                     {at.lane, unsigned(shape.lanes)}},
+           .stores = mapStores(store, Substitution(from, to)),
+           .reductionUnroll = std::min(shape.unrollOn(builder.target), 2U)});
 }
 
 /// A tile touches a line or two in each of its rows, which no hardware

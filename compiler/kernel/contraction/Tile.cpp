@@ -131,6 +131,13 @@ Expr Tile::sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
   return foldOne(init, total, update, depth);
 }
 
+/// In some cases LLVM moves the loads of later steps up, and then spills sums.
+unsigned Tile::unrollOn(const Target &target) const {
+  bool spills = target.architecture == Architecture::AArch64 ||
+                (format.sum == Scalar::I32 && format.dot != DotKind::Int8Quads);
+  return spills ? 1 : 4;
+}
+
 double Tile::cycles(const Target &target, int64_t height, double steps) const {
   // Two multiply-adds and two loads issue in a cycle, and loads never come
   // free.

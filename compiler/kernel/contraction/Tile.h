@@ -72,6 +72,9 @@ struct Tile {
   Expr sum(Expr init, Expr left, Place panel, Expr vector, Expr lane,
            ArrayRef<Expr> depth, bool isStrict) const;
 
+  /// How many steps may share an iteration.
+  unsigned unrollOn(const Target &target) const;
+
   /// For `height` rows of one panel.
   double cycles(const Target &target, int64_t height, double steps) const;
 };
