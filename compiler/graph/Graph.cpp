@@ -40,6 +40,9 @@ public:
       fuse(graph);
       if (compilation.leanness < kMaxLeanness)
         joinAttention(graph);
+      if (compilation.leanness == 0 && compilation.options.dataTiling &&
+          compilation.options.prefix.find("_S") == std::string::npos)
+        joinStrips(graph, compilation.target);
       launch(graph, compilation, microkernels);
       llvm::move(graph.remarks, std::back_inserter(program.remarks));
     }

@@ -1,19 +1,23 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/graph/Readers.h"
 #include "compiler/graph/Steps.h"
+#include "compiler/kernel/attention/Attention.h"
 
 namespace kiln {
 namespace {
 
 class Joiner {
 public:
-  explicit Joiner(TensorGraph &graph) : graph(graph), readers(graph.size()) {}
+  explicit Joiner(TensorGraph &graph) : graph(graph), readers(graph) {}
 
   void run();
 
 private:
-  bool isOnlyReadBy(const Tensor &tensor, const Tensor &reader) const;
+  bool isOnlyReadBy(const Tensor &tensor, const Tensor &reader) const {
+    return !tensor.layout.border && readers.soleReaderOf(tensor) == &reader;
+  }
   /// If all that `value` reads of `tensor` is one row for each point of
   /// `outer`, gives that row and makes those loads take the column and the last
   /// of `outer`.
@@ -23,16 +27,8 @@ private:
   std::optional<Attention> match(const Tensor &output);
 
   TensorGraph &graph;
-  std::vector<unsigned> readers;
+  Readers readers;
 };
-
-bool Joiner::isOnlyReadBy(const Tensor &tensor, const Tensor &reader) const {
-  return tensor.role == Role::Stored && !tensor.escapes &&
-         !tensor.layout.border && readers[tensor.id] == 1 &&
-         !graph.attentions.contains(tensor.id) &&
-         !tensor.value->contains(Op::Check) &&
-         tensor.anchor->getBlock() == reader.anchor->getBlock();
-}
 
 std::optional<RowStep> Joiner::takeRow(const Tensor &tensor, Expr &value,
                                        ArrayRef<Expr> outer) {
@@ -141,26 +137,15 @@ std::optional<Attention> Joiner::match(const Tensor &output) {
 }
 
 void Joiner::run() {
-  for (TensorId id : graph.order)
-    if (graph[id].role == Role::Stored) {
-      llvm::SmallDenseSet<TensorId> sources;
-      for (Expr read : collect(graph[id].value, Op::Load))
-        readers[read->value] += sources.insert(read->value).second;
-    }
   for (TensorId id : graph.order) {
     Tensor &output = graph[id];
-    std::optional<Attention> attention =
-        output.role == Role::Stored && output.value->containsLoop()
-            ? match(output)
-            : std::nullopt;
-    if (!attention)
+    if (output.role != Role::Stored || !output.value->containsLoop())
       continue;
-    for (TensorId part :
-         {attention->scores.buffer, attention->weights.buffer}) {
-      graph[part].role = Role::Inlined;
-      output.lines.append(graph[part].lines);
-    }
-    graph.attentions[id] = std::move(*attention);
+    if (std::optional<Attention> found = match(output))
+      graph.join(output, {{found->scores.buffer, found->weights.buffer},
+                          [found](KernelBuilder &builder) {
+                            scheduleAttention(builder, *found);
+                          }});
   }
 }
 

@@ -109,9 +109,8 @@ Value Launcher::emptyFor(const Tensor &tensor) {
 
 Kernel Launcher::scheduleKernel(const Tensor &tensor) {
   KernelBuilder kernel(graph.pool, graph.constants, microkernels, compilation);
-  if (auto found = graph.attentions.find(tensor.id);
-      found != graph.attentions.end())
-    scheduleAttention(kernel, found->second);
+  if (graph.joints.contains(tensor.id))
+    graph.joints[tensor.id].schedule(kernel);
   else
     schedule(kernel, graph.stageOf(tensor));
   addOnce(kernel, borderOf(graph.pool, tensor));
@@ -132,10 +131,8 @@ void Launcher::describe(const Tensor &tensor, Kernel &kernel) {
   if (!kernel.units.is(Op::Const))
     return;
   facts.flops = flopsOf(tensor);
-  if (auto found = graph.attentions.find(tensor.id);
-      found != graph.attentions.end())
-    facts.flops += flopsOf(graph[found->second.scores.buffer]) +
-                   flopsOf(graph[found->second.weights.buffer]);
+  for (TensorId part : graph.joints.lookup(tensor.id).parts)
+    facts.flops += flopsOf(graph[part]);
   facts.bytes = tensor.elements() * bytesOf(tensor.type);
   for (const Argument &input : kernel.inputs)
     if (Constant::Ref constant =

@@ -72,6 +72,14 @@ Expr TensorGraph::lowerLoad(Expr x) {
               sourceOf(x).positionOf(pool, indicesOf(x)), guardOf(x));
 }
 
+void TensorGraph::join(Tensor &output, Joint joint) {
+  for (TensorId part : joint.parts) {
+    tensors[part].role = Role::Inlined;
+    output.lines.append(tensors[part].lines);
+  }
+  joints[output.id] = std::move(joint);
+}
+
 Stage TensorGraph::stageOf(const Tensor &tensor) {
   return {
       tensor.loopVars(),

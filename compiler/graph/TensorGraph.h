@@ -5,7 +5,7 @@
 
 #include "compiler/fold/ConstantTable.h"
 #include "compiler/graph/Symbols.h"
-#include "compiler/kernel/attention/Attention.h"
+#include "compiler/kernel/schedule/KernelBuilder.h"
 #include "compiler/kernel/schedule/Stage.h"
 
 #include <deque>
@@ -87,6 +87,12 @@ struct Tensor {
   Expr positionOf(ExprPool &pool, ArrayRef<Expr> indices) const;
 };
 
+/// A kernel that also computes, a part at a time, tensors that only it needs.
+struct Joint {
+  SmallVector<TensorId, 2> parts;
+  std::function<void(KernelBuilder &)> schedule;
+};
+
 class TensorGraph {
 public:
   /// Does not put it in `order`.
@@ -103,13 +109,16 @@ public:
   /// What stores the tensor's elements.
   Stage stageOf(const Tensor &tensor);
 
+  /// Has the kernel of `output` take over the parts.
+  void join(Tensor &output, Joint joint);
+
   ExprPool pool;
   Symbols symbols{pool};
   ConstantTable constants;
   /// The tensors that have a value, each after those that it loads.
   std::vector<TensorId> order;
-  /// By the tensor that each ends in. The other two count as inlined.
-  llvm::DenseMap<TensorId, Attention> attentions;
+  /// By the tensor that each stores.
+  llvm::DenseMap<TensorId, Joint> joints;
   /// The ops that the graph stands for, in program order.
   std::vector<mlir::Operation *> liftedOps;
   /// By the number that a Check holds.

@@ -9,9 +9,8 @@
 namespace kiln {
 
 void schedule(KernelBuilder &builder, const Stage &original) {
-  Stage stage = orderReductions(builder, splitVars(original));
-  if (!builder.options.strictFp)
-    stage.store.value = foldScales(builder, stage.store.value);
+  Stage stage =
+      foldScales(builder, orderReductions(builder, splitVars(original)));
   if (scheduleWinograd(builder, stage))
     return;
   stage = mergeVars(stage);

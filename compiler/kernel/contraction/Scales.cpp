@@ -29,12 +29,13 @@ bool isModerate(const ConstantTable &constants, Expr scale) {
 
 } // namespace
 
-Expr foldScales(KernelBuilder &builder, Expr value) {
+Stage foldScales(KernelBuilder &builder, Stage stage) {
+  Expr &value = stage.store.value;
   ConstantTable &constants = builder.constants;
   SmallVector<Expr> loops = collect(value, Op::Reduce);
   Expr weights = loops.size() == 1 ? weightsOf(loops[0], constants) : Expr();
-  if (!weights || !isFloat(weights->type))
-    return value;
+  if (!weights || !isFloat(weights->type) || builder.options.strictFp)
+    return stage;
   auto followsWeights = [&](Expr e) {
     return constants.isConstant(e) && !e->contains(Op::Check) &&
            llvm::all_of(e->freeVars,
@@ -61,13 +62,14 @@ Expr foldScales(KernelBuilder &builder, Expr value) {
   }
   bool isScaled = scale != literal(scale, 1);
   if (last == sum || (isScaled && !isModerate(constants, scale)))
-    return value;
+    return stage;
   if (isScaled)
     builder.remark("hoisted", "a constant scale is folded into the weights");
   Expr data = termOf(sum)[termOf(sum)[0] == weights];
-  return replace(
+  value = replace(
       value, last,
       reduce(Op::Add, shift, data * (weights * scale), sum->loopVars()));
+  return stage;
 }
 
 } // namespace kiln

@@ -167,6 +167,8 @@ Stage orderReductions(const KernelBuilder &builder, Stage stage) {
       for (Expr load : loads)
         if (Expr stride = strideOf(load[1], var))
           sum += std::abs(estimate(stride));
+        else
+          sum = INFINITY;
       return std::pair(-sum, llvm::find(loop->loopVars(), var));
     };
     llvm::sort(vars, [&](Expr a, Expr b) { return reach(a) < reach(b); });

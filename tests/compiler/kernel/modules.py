@@ -88,6 +88,8 @@ class Module:
 
     def pad(self, value, width, fill="0.0"):
         """Pads the last two dimensions."""
+        if width == 0:
+            return value
         widths = [0] * (len(value.shape) - 2) + [width] * 2
         shape = [extent + 2 * more for extent, more in zip(value.shape, widths, strict=True)]
         scalar = self.emit(f"arith.constant {fill} : f32")

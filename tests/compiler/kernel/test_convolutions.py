@@ -73,3 +73,40 @@ def test_winograd_does_not_spread_an_infinite_weight(kiln):
     x, weights = abs(random(1, 72, 23, 30)), filters(80, 72)
     weights[5, 6, 1, 1] = np.inf
     assert_close(winograd(kiln, x, weights), reference(x, weights))
+
+
+@pytest.mark.parametrize(("stride", "size"), [(1, 3), (2, 3), (2, 5)])
+def test_an_inverted_bottleneck_runs_in_strips(kiln, stride, size):
+    x, taps = random(2, 7, 91, 53), random(70, size, size) / size
+    expand, project = filters(70, 7, 1), filters(9, 70, 1)
+    module = Module()
+    wide = module.pad(convolve(module, module.argument(x), expand), size // 2)
+    sums = module.filled((2, 70, 90 // stride + 1, 52 // stride + 1))
+    pixels = (wide, f"n, c, y * {stride} + i, x * {stride} + j")
+    weights = (module.constant(taps), "c, i, j")
+    filtered = module.contract("ncyxij", pixels, weights, (sums, "n, c, y, x"))
+    found, report = module.run(kiln, convolve(module, filtered, project))
+    diagonal = np.einsum("fc,cij->fcij", np.eye(70), taps)
+    assert_close(found, reference(reference(reference(x, expand), diagonal, stride), project))
+    assert families(report) == ["strips"]
+    assert report["entries"][0]["workspace_bytes"] < 70 * 91 * 53
+
+
+@pytest.mark.parametrize(("stride", "size"), [(2, 3), (3, 3), (2, 5), (3, 7)])
+@pytest.mark.parametrize("wild", [0, np.inf])
+def test_a_transposed_convolution_skips_its_zeros(kiln, stride, size, wild):
+    x, weights = random(2, 10, 6, 9), filters(12, 10, size)
+    x[1, 2, 3, 4] = wild
+    spread = np.zeros((2, 10, 6 * stride + size, 9 * stride + size - 1), np.float32)
+    spread[..., 2 : 2 + 6 * stride : stride, 1 : 1 + 9 * stride : stride] = x
+    module = Module()
+    source, zeros = module.argument(x), module.filled(spread.shape)
+    place = f"[0, 0, 2, 1] {list(x.shape)} [1, 1, {stride}, {stride}]"
+    text = f"tensor.insert_slice {source.name} into {zeros.name}{place} : {source.type} into TYPE"
+    pixels = (module.emit(text, spread.shape), "n, c, y + i, x + j")
+    sums = (module.filled((2, 12, 6 * stride + 1, 9 * stride)), "n, f, y, x")
+    result = module.contract("nfyxcij", pixels, (module.constant(weights), "f, c, i, j"), sums)
+    found, report = module.run(kiln, result)
+    inner = slice(size // 2, -(size // 2))
+    assert_close(found, reference(spread, weights)[..., inner, inner])
+    assert sum(kernel["flops"] for kernel in report["kernels"]) < found.size * 10 * size**2 * 1.2

@@ -42,3 +42,16 @@ def test_a_shared_divisor_may_be_tiny_or_huge(kiln):
     result = module.generic("abc", operands, out, "%y = arith.divf %x0, %x1 : f32")
     with np.errstate(invalid="ignore"):
         assert_close(module.run(kiln, result)[0], x / x.sum(-1, float, keepdims=True), 1e-5)
+
+
+@pytest.mark.parametrize("axis", [0, 2])
+def test_a_map_is_cut_at_the_edges_of_a_concatenation(kiln, axis):
+    arrays = [np.moveaxis(random(size, 41, 37), 0, axis).copy() for size in range(4, 37, 3)]
+    module, expected = Module(), np.concatenate(arrays, axis)
+    parts = list(map(module.argument, arrays))
+    names, types = ", ".join(p.name for p in parts), ", ".join(p.type for p in parts)
+    whole = module.emit(f"tensor.concat dim({axis}) {names} : ({types}) -> TYPE", expected.shape)
+    found, report = module.run(kiln, module.emit(f"arith.negf {whole.name} : TYPE", whole.shape))
+    np.testing.assert_array_equal(found, -expected)
+    [kernel] = report["kernels"]
+    assert "select" not in kernel["description"]
