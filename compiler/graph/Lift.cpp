@@ -25,6 +25,12 @@ std::optional<Scalar> elementOf(Type type) {
              : std::nullopt;
 }
 
+/// A `?` may turn out to be a constant. Schedules expect at least one element.
+bool isKnownEmpty(const Exprs &shape) {
+  return llvm::any_of(
+      shape, [](Expr extent) { return constantOf(extent).value_or(1) <= 0; });
+}
+
 class Lifter {
 public:
   Lifter(TensorGraph &graph, Weights &weights)
@@ -58,6 +64,8 @@ Exprs Lifter::shapeOf(Value value) {
 Tensor *Lifter::tensorOf(Value value) {
   std::optional<Scalar> type = elementOf(value.getType());
   if (!type)
+    return nullptr;
+  if (!tensors.contains(value) && isKnownEmpty(shapeOf(value)))
     return nullptr;
   Tensor *&tensor = tensors[value];
   if (!tensor) {
@@ -99,7 +107,7 @@ bool Lifter::liftOp(Operation *op) {
                             : isa<linalg::LinalgOp>(op)
                                 ? defineLinalgOp(graph, lookUp, op)
                                 : defineTensorOp(graph, lookUp, op);
-  if (definitions.empty())
+  if (definitions.empty() || isKnownEmpty(extentsOf(definitions.front().vars)))
     return false;
   bool isAtHand = constant || isa<tensor::EmptyOp>(op) ||
                   (isa<tensor::CastOp, tensor::CollapseShapeOp,

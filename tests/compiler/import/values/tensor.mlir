@@ -86,3 +86,12 @@ func.func @cropKnown(%x: tensor<2x3xi32>) -> tensor<3x2xi32> {
   } : tensor<2x3xi32> to tensor<3x2xi32>
   return %0 : tensor<3x2xi32>
 }
+
+// RUN: %{run} knownEmpty --input i64=7 --expect 0xi64=0 --expect i64=7
+func.func @knownEmpty(%x: i64) -> (tensor<?xi64>, tensor<i64>) {
+  %c0 = arith.constant 0 : index
+  %none = tensor.splat %x[%c0] : tensor<?xi64>
+  %start = tensor.from_elements %x : tensor<i64>
+  %sum = linalg.reduce {arith.addi} ins(%none : tensor<?xi64>) outs(%start : tensor<i64>) dimensions = [0]
+  return %none, %sum : tensor<?xi64>, tensor<i64>
+}
