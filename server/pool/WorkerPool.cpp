@@ -10,9 +10,10 @@ constexpr uint64_t kMaxIdleBytes = 512 << 20;
 
 absl::Status WorkerPool::start() {
   auto worker = take("");
-  if (worker.ok())
-    keep({*std::move(worker), std::nullopt});
-  return worker.status();
+  if (!worker.ok())
+    return worker.status();
+  keep({*std::move(worker), std::nullopt});
+  return absl::OkStatus();
 }
 
 std::shared_ptr<const worker::Hello> WorkerPool::compiler() {
