@@ -129,11 +129,10 @@ Expr Chooser::withDepthInnermost(Expr read, Expr weights, const Tensor &user) {
   // What is read once can be packed as it is read.
   if (estimateTrips(read->freeVars) <= 2 * source.elements())
     return read;
-  Tensor &copy = graph.add(source.type, source.shape());
+  Tensor &copy = graph.addFor(user, source.type, source.shape());
   copy.value = load(graph.pool, source.type, source.id, copy.indices());
   copy.layout.order = wanted;
-  copy.anchor = user.anchor;
-  copy.lines = user.lines;
+
   order.push_back(copy.id);
   return load(graph.pool, read->type, copy.id, indicesOf(read), guardOf(read));
 }

@@ -44,8 +44,6 @@ public:
   Expr finish(Expr weights, std::vector<TensorId> &order);
 
 private:
-  Tensor &addTensor(Exprs shape, std::vector<TensorId> &order);
-
   TensorGraph &graph;
   ExprPool &pool;
   const Tensor &tensor;
@@ -110,20 +108,12 @@ bool Splitter::isSeparate(Expr weights) const {
          });
 }
 
-Tensor &Splitter::addTensor(Exprs shape, std::vector<TensorId> &order) {
-  Tensor &added = graph.add(tensor.type, shape);
-  added.anchor = tensor.anchor;
-  added.lines = tensor.lines;
-  order.push_back(added.id);
-  return added;
-}
-
 Expr Splitter::finish(Expr weights, std::vector<TensorId> &order) {
   Exprs shape = source.shape();
   for (auto [extent, before, after] :
        llvm::zip(shape, padding.before, padding.after))
     extent = extent + (before + after);
-  Tensor &padded = addTensor(shape, order);
+  Tensor &padded = graph.addFor(tensor, tensor.type, shape);
   Exprs inside = padded.indices();
   Expr isInside = pool.boolean(true);
   for (auto [index, before, extent] :
@@ -148,7 +138,8 @@ Expr Splitter::finish(Expr weights, std::vector<TensorId> &order) {
   Substitution restate(from, to);
   weights =
       select(isTap, addGuard(restate(weights), isTap), literal(weights, 0));
-  Tensor &phases = addTensor(extentsOf(vars), order);
+  Tensor &phases = graph.addFor(tensor, tensor.type, extentsOf(vars));
+  llvm::append_values(order, padded.id, phases.id);
   phases.value = substitute(
       reduce(Op::Add, initOf(tensor.value),
              load(pool, source.type, padded.id, indices, isTap) * weights,

@@ -19,6 +19,10 @@ void lift(TensorGraph &graph, mlir::func::FuncOp function, Weights &weights);
 /// whatever depends only on constants into a constant, within a budget.
 void resolveViewsAndConstants(TensorGraph &graph, bool mayReorder);
 
+/// Gives a long reduction with few results a first stage that threads can
+/// share.
+void splitLongSums(TensorGraph &graph);
+
 /// Lays out tensors so that contractions read their depth, and write their
 /// columns, contiguously. Gives a border to those that windows read padded.
 void chooseLayouts(TensorGraph &graph);

@@ -61,6 +61,14 @@ Tensor &TensorGraph::add(Scalar type, ArrayRef<Expr> shape) {
   return tensor;
 }
 
+Tensor &TensorGraph::addFor(const Tensor &user, Scalar type,
+                            ArrayRef<Expr> shape) {
+  Tensor &tensor = add(type, shape);
+  tensor.anchor = user.anchor;
+  tensor.lines = user.lines;
+  return tensor;
+}
+
 Expr TensorGraph::readThroughViews(Expr e) {
   return rewrite(e, Op::Load, [&](Expr load) {
     return sourceOf(load).isView ? sourceOf(load).inlinedAt(load) : load;

@@ -97,6 +97,8 @@ class TensorGraph {
 public:
   /// Does not put it in `order`.
   Tensor &add(Scalar type, ArrayRef<Expr> shape);
+  /// Likewise, for a step towards `user`.
+  Tensor &addFor(const Tensor &user, Scalar type, ArrayRef<Expr> shape);
   Tensor &operator[](TensorId id) { return tensors[id]; }
   /// The tensor that `load` reads.
   Tensor &sourceOf(Expr load) { return tensors[load->value]; }

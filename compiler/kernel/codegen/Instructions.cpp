@@ -283,24 +283,6 @@ Value *Selector::emitDot() {
     return b.CreateCall(callee, args);
   };
   Value *sum = operands[2];
-  if (target.cpu == "znver1" && target.vectorBytes == 64) { // KNOB
-    int g = DotKind(e->value) == DotKind::Int8Quads ? 4 : 2, w = 32 / g;
-    for (int i = 0; i < g; ++i) {
-      auto part = [&](Value *v, bool u) {
-        v = b.CreateShl(v, 32 - w * (i + 1));
-        return u ? b.CreateLShr(v, 32 - w) : b.CreateAShr(v, 32 - w);
-      };
-      if (DotKind(e->value) == DotKind::Bf16Pairs)
-        sum = b.CreateFAdd(
-            sum, b.CreateFMul(b.CreateBitCast(b.CreateShl(part(x, true), 16),
-                                              sum->getType()),
-                              b.CreateBitCast(b.CreateShl(part(y, true), 16),
-                                              sum->getType())));
-      else
-        sum = b.CreateAdd(sum, b.CreateMul(part(x, g == 4), part(y, false)));
-    }
-    return sum;
-  } // KNOB
   switch (DotKind(e->value)) {
   case DotKind::Int16Pairs:
     return b.CreateAdd(sum, call(byWidth({Intrinsic::x86_sse2_pmadd_wd,

@@ -60,15 +60,13 @@ struct Parts {
   int64_t most;
 };
 
-int64_t blockTilesOf(const KernelBuilder &builder, const Product &product,
+int64_t blockTilesOf(const Target &target, const Product &product,
                      double otherUnits) {
   double tiles = std::max(estimate(product.tileCount()), 1.0);
-  double most =
-      product.packsRight()
-          ? kMaxBlockTiles
-          : std::clamp(builder.target.l2Bytes / builder.knob('A', 2) /
-                           product.tileBytes(),
-                       builder.knob('M', kMinBlockTiles), kMaxBlockTiles);
+  double most = product.packsRight()
+                    ? kMaxBlockTiles
+                    : std::clamp(target.l2Bytes / 2.0 / product.tileBytes(),
+                                 kMinBlockTiles, kMaxBlockTiles);
   if (!product.tileCount().is(Op::Const))
     return otherUnits < kEnoughUnits && !product.packsRight() ? 4 : most;
   double blocks = std::ceil(tiles / most);
@@ -91,7 +89,7 @@ void scheduleContraction(KernelBuilder &builder, Contraction contraction,
   Parts groups(product.panelCount(), std::clamp(group, 1.0, 1024.0));
   Exprs units = contraction.batch;
   Parts blocks(product.tileCount(),
-               blockTilesOf(builder, product,
+               blockTilesOf(builder.target, product,
                             estimateTrips(units) * estimateTrips(groups.var)));
   units.append({blocks.var, groups.var});
   builder.splitIntoUnits(units,

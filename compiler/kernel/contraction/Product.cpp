@@ -66,12 +66,11 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
                 depth->range.low >= kMaxFusedSteps / 3;
   fused = builder.leanness == 0 && !isBare && !isTransposed &&
           width.is(Op::Const) && depth.is(Op::Const) &&
-          depth->value <=
-              builder.knob('F', kMaxFusedSteps) * factors.format.group() &&
+          depth->value <= kMaxFusedSteps * factors.format.group() &&
           costOf(epilogue.value) <= kMaxFusedEpilogue;
   bool mixesHeights = !fused && height.is(Op::Const) && builder.leanness == 0;
   TileFormat format = factors.format;
-  if (!format.dot && estimate(height) >= builder.knob('W', kMinRowsToWiden) &&
+  if (!format.dot && estimate(height) >= kMinRowsToWiden &&
       builder.leanness == 0)
     format.right = format.sum;
   shape = chooseTile(builder.target, format, height, width,
@@ -137,7 +136,7 @@ Expr Product::directStride() const {
 
 Expr Product::chunkLength() const {
   // A chunk of a panel stays in cache while the block's tiles pass over it.
-  double most = builder.target.l2Bytes / builder.knob('K', 4);
+  double most = builder.target.l2Bytes / 4.0;
   Expr extent = left->levels[0].extent;
   if (blockTiles == 1 || builder.leanness > 1 ||
       (right->steps.is(Op::Const) && panelBytes() <= most))
@@ -276,7 +275,7 @@ TileOperands Product::chunkOperands(Expr panel, Expr offset, Expr done,
       operands.panel.position + done * inner * shape.wordsPerStep();
   int64_t parts =
       llvm::bit_floor<uint64_t>(std::min(blockTiles, kMaxPrefetchParts));
-  if (parts > 1 && builder.leanness == 0 && builder.knob('P', 1))
+  if (parts > 1 && builder.leanness == 0)
     right->prefetch(builder, operands, panel, {done * inner, count * inner},
                     floorMod(offset, parts), parts);
   return operands;
@@ -326,7 +325,7 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
                                     Exprs(corner.vars.size(), zero))};
       }
 
-      if (!direct && !isTransposed && builder.knob('E', 1))
+      if (!direct && !isTransposed)
         builder.when(equal(chunk, chunks - 1),
                      [&] { prefetchEpilogue(rows, at); });
       callTile(tile, rows.first, done * left->levels[0].stride, operands);

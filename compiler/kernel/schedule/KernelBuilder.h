@@ -52,11 +52,6 @@ public:
   void remark(std::string kind, std::string message);
 
   Kernel finish(BufferId output);
-  double knob(char name, double fallback) const {
-    size_t at = options.prefix.find(std::string("_") + name);
-    return at == std::string::npos ? fallback
-                                   : atof(options.prefix.c_str() + at + 2);
-  }
 
   ExprPool &pool;
   ConstantTable &constants;
