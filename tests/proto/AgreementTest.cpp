@@ -41,7 +41,7 @@ TEST(Address, KnowsWhatIsLocal) {
   for (const char *text :
        {"0.0.0.0:1", "[::]:1", "127.0.0.1.example:1", "localhost.example:1"})
     EXPECT_FALSE(Address::parse(text)->isLocal()) << text;
-  for (std::string text :
+  for (const std::string &text :
        Arguments{"", "unix:", "host", "host:", ":1", "host:65536", "::1:1",
                  "http://host:1", "unix:/" + std::string(107, 'x')})
     EXPECT_FALSE(Address::parse(text).ok()) << text;
