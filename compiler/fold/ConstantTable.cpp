@@ -52,7 +52,7 @@ int64_t ConstantTable::addValues(Scalar type, ArrayRef<Bits> values) {
 
 bool ConstantTable::isConstant(Expr e) {
   if (e->contains(Op::Symbol) || e->contains(Op::Recall) ||
-      e->contains(Op::Keep))
+      e->contains(Op::Keep) || e->contains(Op::Prefetch))
     return false;
   if (e.is(Op::Var))
     return e->args.empty() || extentOf(e).is(Op::Const);

@@ -24,6 +24,11 @@ private:
   std::optional<RowStep> takeRow(const Tensor &tensor, Expr &value,
                                  ArrayRef<Expr> outer);
   Expr lower(Expr e, const Attention &attention);
+  /// The parts before `output`, if they are such; or null.
+  const Tensor *weightsOf(const Contraction &second, const Tensor &output);
+  const Tensor *scoresOf(const Tensor &weights);
+  /// Lowers the three values, and finds the contractions in them.
+  bool complete(Attention &attention, Exprs columns);
   std::optional<Attention> match(const Tensor &output);
 
   TensorGraph &graph;
@@ -68,72 +73,75 @@ Expr Joiner::lower(Expr e, const Attention &attention) {
   });
 }
 
+const Tensor *Joiner::weightsOf(const Contraction &second,
+                                const Tensor &output) {
+  SmallVector<Expr> factors = collect(second.left, Op::Load);
+  if (second.depth.size() != 1 || second.rows.empty() || factors.size() != 1 ||
+      graph.constants.isConstant(second.right) ||
+      !llvm::all_of(second.rows,
+                    [&](Expr var) { return second.left.uses(var); }))
+    return nullptr;
+  const Tensor &weights = graph.sourceOf(factors[0]);
+  bool isAlsoRight =
+      llvm::any_of(collect(second.right, Op::Load),
+                   [&](Expr read) { return read->value == weights.id; });
+  return isOnlyReadBy(weights, output) && weights.value->containsLoop() &&
+                 !isAlsoRight
+             ? &weights
+             : nullptr;
+}
+
+const Tensor *Joiner::scoresOf(const Tensor &weights) {
+  for (Expr read : collect(weights.value, Op::Load))
+    if (const Tensor &source = graph.sourceOf(read);
+        isOnlyReadBy(source, weights) &&
+        source.elements() >= weights.elements() &&
+        matchContraction(source.value, source.loopVars(), graph.constants))
+      return &source;
+  return nullptr;
+}
+
+bool Joiner::complete(Attention &attention, Exprs columns) {
+  for (Expr *e : {&attention.scores.value, &attention.weights.value,
+                  &attention.output.value})
+    *e = lower(*e, attention);
+  auto matchByRows = [&](Expr value, Exprs vars, Contraction &found) {
+    vars.insert(vars.begin(), attention.row);
+    found =
+        matchContraction(value, vars, graph.constants).value_or(Contraction());
+    return found.batch.empty() && found.rows == Exprs{attention.row};
+  };
+  return matchByRows(attention.scores.value, {attention.scores.column},
+                     attention.first) &&
+         matchByRows(attention.output.value, std::move(columns),
+                     attention.second);
+}
+
 std::optional<Attention> Joiner::match(const Tensor &output) {
-  ConstantTable &constants = graph.constants;
   Stage stage =
       splitVars({output.loopVars(),
                  {output.id, output.positionOf(graph.pool, output.indices()),
                   output.value}});
   std::optional<Contraction> second =
-      matchContraction(stage.store.value, stage.vars, constants);
-  if (!second || second->depth.size() != 1 || second->rows.empty() ||
-      constants.isConstant(second->right))
-    return std::nullopt;
-  SmallVector<Expr> factors = collect(second->left, Op::Load);
-  if (factors.size() != 1 || !llvm::all_of(second->rows, [&](Expr var) {
-        return second->left.uses(var);
-      }))
-    return std::nullopt;
-  const Tensor &weights = graph.sourceOf(factors[0]);
-  if (!isOnlyReadBy(weights, output) || !weights.value->containsLoop())
-    return std::nullopt;
-  SmallVector<Expr> reads = collect(weights.value, Op::Load);
-  const auto *read = llvm::find_if(reads, [&](Expr e) {
-    const Tensor &source = graph.sourceOf(e);
-    return isOnlyReadBy(source, weights) &&
-           source.elements() >= weights.elements() &&
-           matchContraction(source.value, source.loopVars(), constants)
-               .has_value();
-  });
-  if (read == reads.end())
+      matchContraction(stage.store.value, stage.vars, graph.constants);
+  const Tensor *weights = second ? weightsOf(*second, output) : nullptr;
+  const Tensor *scores = weights ? scoresOf(*weights) : nullptr;
+  if (!scores)
     return std::nullopt;
 
-  Attention attention{.output = stage.store,
-                      .batch = second->batch,
-                      .row = second->rows.back()};
   Exprs outer = second->batch;
   outer.append(second->rows);
-  attention.batch.assign(outer.begin(), outer.end() - 1);
   std::optional<RowStep> weightsRow =
-      takeRow(weights, attention.output.value, outer);
+      takeRow(*weights, stage.store.value, outer);
   std::optional<RowStep> scoresRow =
-      weightsRow ? takeRow(graph.sourceOf(*read), weightsRow->value, outer)
-                 : std::nullopt;
+      weightsRow ? takeRow(*scores, weightsRow->value, outer) : std::nullopt;
   if (!scoresRow || estimateTrips(outer) * estimateTrips(scoresRow->column) >
-                        2 * graph.sourceOf(*read).elements())
+                        2 * scores->elements())
     return std::nullopt;
-  attention.scores = *scoresRow;
-  attention.weights = *weightsRow;
-  for (Expr *e : {&attention.scores.value, &attention.weights.value,
-                  &attention.output.value})
-    *e = lower(*e, attention);
-
-  Exprs columns = second->columns;
-  columns.insert(columns.begin(), attention.row);
-  second = matchContraction(attention.output.value, columns, constants);
-  std::optional<Contraction> first =
-      matchContraction(attention.scores.value,
-                       {attention.row, attention.scores.column}, constants);
-  auto isByRows = [&](const std::optional<Contraction> &c) {
-    return c && c->batch.empty() && c->rows == Exprs{attention.row};
-  };
-  if (!isByRows(first) || !isByRows(second) ||
-      llvm::any_of(collect(second->right, Op::Load),
-                   [&](Expr e) { return e->value == weights.id; }))
-    return std::nullopt;
-  attention.first = *first;
-  attention.second = *second;
-  return attention;
+  Expr row = outer.pop_back_val();
+  Attention attention{*scoresRow, *weightsRow, stage.store, {}, {}, outer, row};
+  return complete(attention, second->columns) ? std::optional(attention)
+                                              : std::nullopt;
 }
 
 void Joiner::run() {

@@ -1,4 +1,4 @@
-"""The README shows what really happens, and the manual's index is whole."""
+"""The README shows what really happens, and the manual's links lead somewhere."""
 
 import re
 import shutil
@@ -20,6 +20,22 @@ def test_the_readme_s_example(kiln):
     header = " ".join(kiln.read("digits.h").decode().split())
     for declaration in block("c").splitlines():
         assert declaration in header
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
 
 
 def test_the_index_lists_every_page():

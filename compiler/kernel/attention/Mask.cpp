@@ -87,7 +87,12 @@ bool ignoresMasked(const Attention &attention) {
             (combinerOf(loop) == Op::Add && term.isConst(0)));
   };
   auto isPlain = [](Expr load) { return load[1].is(Op::Var); };
-  return !weights->contains(Op::Fold) && extentOf(column) == width &&
+  auto isWeight = [&](Expr load) {
+    return load->value == attention.weights.buffer;
+  };
+  return llvm::count_if(collect(attention.output.value, Op::Load), isWeight) ==
+             1 &&
+         !weights->contains(Op::Fold) && extentOf(column) == width &&
          extentOf(attention.second.depth[0]) == width &&
          llvm::all_of(collect(weights, Op::Load), isPlain) &&
          llvm::all_of(collect(weights, Op::Reduce), isIdle) &&

@@ -166,10 +166,10 @@ void Values::prefetch(BufferId buffer, Expr position) {
   // A read, of data, for the second-level cache.
   if (!isKnown(request))
     bind(request,
-         builder.CreateIntrinsic(Intrinsic::prefetch, builder.getPtrTy(),
-                                 {addressOf(buffer, Scalar::I8, position),
-                                  builder.getInt32(0), builder.getInt32(2),
-                                  builder.getInt32(1)}));
+         builder.CreateIntrinsic(
+             Intrinsic::prefetch, builder.getPtrTy(),
+             {laneAddressOf(buffer, Scalar::I8, position, 0),
+              builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)}));
 }
 
 bool Values::isStrided(Expr position) const {

@@ -102,6 +102,8 @@ bool Reductions::canReorder(Expr loop) const {
 }
 
 Expr Reductions::combine(Expr reduction, Expr total, Expr term) const {
+  if (term.is(Op::Prefetch))
+    return rebuild(term, {combine(reduction, total, term[0]), term[1]});
   if (combinerOf(reduction) == Op::Add && isFloat(term->type) &&
       term.is(Op::Mul) && !strictFp)
     return mulAdd(term[0], term[1], total);

@@ -166,7 +166,7 @@ Value *Values::emit(Expr e) {
     return get(e[0], widthOf(e));
   case Op::Prefetch:
     prefetch(e->value, e[1]);
-    return get(e[0]);
+    return get(e[0], widthOf(e));
   case Op::Check:
     return emitCheck(e);
   default:

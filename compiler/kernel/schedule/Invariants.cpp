@@ -123,4 +123,32 @@ Stage cacheRows(KernelBuilder &builder, Stage stage, Expr vector) {
   return stage;
 }
 
+Stage prefetchRows(const KernelBuilder &builder, Stage stage, Expr vector) {
+  auto &[buffer, address, value] = stage.store;
+  SmallVector<Expr> loops = collect(value, Op::Reduce);
+  if (loops.empty() || stage.vars.size() < 2 || vector != stage.vars.back() ||
+      builder.leanness > 0 ||
+      estimateTrips(stage.vars) * bytesOf(value->type) <=
+          builder.target.l2Bytes / 2.0)
+    return stage;
+  Expr last = *llvm::max_element(
+      loops, [](Expr a, Expr b) { return a->depth < b->depth; });
+  Expr row = stage.vars.end()[-2], var = last->loopVars()[0],
+       term = termOf(last);
+  if (last.uses(vector) || extentsOf(last->loopVars()) != extentsOf(vector))
+    return stage;
+  auto prefetch = [&](BufferId id, Scalar type, Expr position) {
+    if (position.uses(row) && !position->contains(Op::Load) &&
+        constantOf(strideOf(position, var)) == 1)
+      term =
+          build(Op::Prefetch, term->type, {term, position * bytesOf(type)}, id);
+  };
+  for (Expr read : collect(termOf(last), Op::Load))
+    prefetch(read->value, read->type, substitute(read[1], row, row + 1));
+  prefetch(buffer, value->type, substitute(address, vector, var));
+  value =
+      replace(value, last, reduce(combinerOf(last), initOf(last), term, var));
+  return stage;
+}
+
 } // namespace kiln

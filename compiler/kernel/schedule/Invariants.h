@@ -20,6 +20,10 @@ Stage useReciprocals(const KernelBuilder &builder, Stage stage, Expr vector);
 /// again.
 Stage cacheRows(KernelBuilder &builder, Stage stage, Expr vector);
 
+/// Has the last reduction over a row, which finds its data in cache, fetch the
+/// next row and the place of this one's results.
+Stage prefetchRows(const KernelBuilder &builder, Stage stage, Expr vector);
+
 } // namespace kiln
 
 #endif // KILN_COMPILER_KERNEL_SCHEDULE_INVARIANTS_H

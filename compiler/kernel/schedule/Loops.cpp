@@ -4,8 +4,8 @@
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/kernel/schedule/Invariants.h"
-#include "compiler/kernel/schedule/Maxima.h"
 #include "compiler/kernel/schedule/Pieces.h"
+#include "compiler/kernel/schedule/Shortcuts.h"
 
 #include <cmath>
 
@@ -239,8 +239,9 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
   sinkVector(stage, direction.var);
   stage = hoistConstants(builder, stage, direction.var);
   stage = useReciprocals(builder, stage, direction.var);
-  stage.store.value = cheapenMaxima(builder.target, stage.store.value);
+  stage.store.value = cheapenReductions(builder, stage.store.value);
   stage = cacheRows(builder, stage, direction.var);
+  stage = prefetchRows(builder, stage, direction.var);
 
   Nest nest{.stores = {stage.store}, .reductionLanes = direction.lanes};
   for (Expr var : stage.vars)

@@ -1,4 +1,4 @@
-#include "compiler/kernel/schedule/Maxima.h"
+#include "compiler/kernel/schedule/Shortcuts.h"
 
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
@@ -12,20 +12,21 @@ namespace {
 /// Fewer terms do not repay the steps at the end.
 constexpr double kMinTerms = 8;
 
-/// All of a row is minus infinity just if its maximum is.
-Expr testFromMaximum(Expr test, ArrayRef<Expr> reductions) {
-  if (combinerOf(test) != Op::And || test->loopVars().size() != 1)
-    return {};
-  for (Expr maximum : reductions) {
-    if (combinerOf(maximum) != Op::Maximum ||
-        extentsOf(maximum->loopVars()) != extentsOf(test->loopVars()))
-      continue;
-    Expr least = literal(maximum, -INFINITY);
-    Expr term =
-        substitute(termOf(maximum), maximum->loopVars(), test->loopVars());
-    if (initOf(maximum) == least && termOf(test) == equal(term, least))
-      return initOf(test) & equal(maximum, least);
+/// `loop` in terms of `other`, which runs over as many terms; or null.
+Expr derive(Expr loop, Expr other, bool isStrict) {
+  Expr term = substitute(termOf(other), other->loopVars(), loop->loopVars());
+  // All of a row is minus infinity just if its maximum is.
+  if (combinerOf(loop) == Op::And && combinerOf(other) == Op::Maximum) {
+    Expr least = literal(other, -INFINITY);
+    if (initOf(other) == least && termOf(loop) == equal(term, least))
+      return initOf(loop) & equal(other, least);
   }
+  // A layer norm sums each row in f32 and again in f64.
+  bool areSums = combinerOf(loop) == Op::Add && combinerOf(other) == Op::Add;
+  if (areSums && !isStrict && term.is(Op::FloatCast) && isWidening(term) &&
+      term[0] == termOf(loop) && initOf(loop).isConst(0) &&
+      initOf(other).isConst(0))
+    return cast(Op::FloatCast, loop->type, other);
   return {};
 }
 
@@ -52,10 +53,16 @@ Expr maximumOfBits(Expr maximum) {
 
 } // namespace
 
-Expr cheapenMaxima(const Target &target, Expr value) {
+Expr cheapenReductions(const KernelBuilder &builder, Expr value) {
+  const Target &target = builder.target;
   SmallVector<Expr> reductions = collect(value, Op::Reduce);
-  value = rewrite(value, Op::Reduce,
-                  [&](Expr loop) { return testFromMaximum(loop, reductions); });
+  value = rewrite(value, Op::Reduce, [&](Expr loop) {
+    for (Expr other : reductions)
+      if (extentsOf(other->loopVars()) == extentsOf(loop->loopVars()))
+        if (Expr derived = derive(loop, other, builder.options.strictFp))
+          return derived;
+    return loop;
+  });
   bool hasIntegerMaxima = target.architecture == Architecture::X86 &&
                           target.vectorBytes >= 32 && target.hasWideIntegers;
   return hasIntegerMaxima ? rewrite(value, Op::Reduce, maximumOfBits) : value;

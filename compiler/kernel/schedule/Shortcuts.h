@@ -1,0 +1,14 @@
+#ifndef KILN_COMPILER_KERNEL_SCHEDULE_SHORTCUTS_H
+#define KILN_COMPILER_KERNEL_SCHEDULE_SHORTCUTS_H
+
+#include "compiler/kernel/schedule/KernelBuilder.h"
+
+namespace kiln {
+
+/// Derives reductions from others over the same row, and restates float maxima
+/// in fewer instructions. NaN and the sign of zero come out as before.
+Expr cheapenReductions(const KernelBuilder &builder, Expr value);
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_KERNEL_SCHEDULE_SHORTCUTS_H
