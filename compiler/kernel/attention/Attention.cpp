@@ -120,25 +120,19 @@ Expr BlockWriter::livePanels(const Product &scores, Expr isNewBatch) {
       llvm::sum_of(panels) > (1 - kMinSkipped) * all->value * panels.size())
     return all;
 
+  // Two threads may both compute the rows that the last block repeats, and must
+  // round them alike.
+  if (live.size() % size != 0)
+    panels.back() = panels.end()[-2] =
+        std::max(panels.back(), panels.end()[-2]);
+
   // A skipped score must be minus infinity, and a skipped product zero.
-  BufferId verdicts = builder.scratch(Scalar::I1, pool.index(2));
-  auto verdictOf = [&](Expr factor, Exprs vars, ArrayRef<Expr> more) {
-    vars.append(more.begin(), more.end());
-    return isOrdinary(factor, vars);
-  };
-  const Contraction &first = attention.first, &second = attention.second;
+  BufferId verdict = builder.scratch(Scalar::I1, pool.index(1));
   builder.when(isNewBatch, [&] {
     addLoops(builder,
-             {{},
-              {verdicts, pool.index(0),
-               verdictOf(first.right, first.columns, first.depth) &
-                   verdictOf(second.right, second.depth, second.columns)}});
+             {{}, {verdict, pool.index(0), hasOrdinaryFactors(attention)}});
   });
-  addLoops(builder, {{},
-                     {verdicts, pool.index(1),
-                      verdictOf(local(first.left), {offset}, first.depth)}});
-  Expr maySkip = load(pool, Scalar::I1, verdicts, pool.index(0)) &
-                 load(pool, Scalar::I1, verdicts, pool.index(1));
+  Expr maySkip = load(pool, Scalar::I1, verdict, pool.index(0));
   builder.remark("hoisted", "masked blocks of scores are skipped");
   Expr needed = load(pool, Scalar::I64,
                      builder.constants.addValues(Scalar::I64, panels), block);

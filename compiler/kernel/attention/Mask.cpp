@@ -122,10 +122,17 @@ std::vector<int64_t> liveColumnsOf(ConstantTable &constants,
                         : std::vector<int64_t>();
 }
 
-Expr isOrdinary(Expr factor, ArrayRef<Expr> vars) {
-  Expr size = cast(Op::Bitcast, Scalar::I32, apply(Op::Abs, factor));
-  return less(reduce(Op::MaxS, literal(size, 0), size, vars),
-              cast(Op::Bitcast, Scalar::I32, literal(factor, kMaxFactor)));
+Expr hasOrdinaryFactors(const Attention &attention) {
+  auto isOrdinary = [](Expr factor, Exprs vars, ArrayRef<Expr> more) {
+    llvm::append_range(vars, more);
+    Expr size = cast(Op::Bitcast, Scalar::I32, apply(Op::Abs, factor));
+    return less(reduce(Op::MaxS, literal(size, 0), size, vars),
+                cast(Op::Bitcast, Scalar::I32, literal(factor, kMaxFactor)));
+  };
+  const Contraction &first = attention.first, &second = attention.second;
+  return isOrdinary(first.left, first.rows, first.depth) &
+         isOrdinary(first.right, first.columns, first.depth) &
+         isOrdinary(second.right, second.depth, second.columns);
 }
 
 } // namespace kiln

@@ -13,9 +13,9 @@ namespace kiln {
 std::vector<int64_t> liveColumnsOf(ConstantTable &constants,
                                    const Attention &attention);
 
-/// Whether `factor`, for all of `vars`, is too small for a sum of products to
-/// overflow, and is not NaN.
-Expr isOrdinary(Expr factor, ArrayRef<Expr> vars);
+/// Whether, for one point of the batch, no factor but the weights is NaN or so
+/// large that a sum of products could overflow.
+Expr hasOrdinaryFactors(const Attention &attention);
 
 } // namespace kiln
 

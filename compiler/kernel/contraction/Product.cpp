@@ -324,13 +324,11 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
                          substitute(corner.store.address, corner.vars,
                                     Exprs(corner.vars.size(), zero))};
       }
-
-      if (!direct && !isTransposed)
-        builder.when(equal(chunk, chunks - 1),
-                     [&] { prefetchEpilogue(rows, at); });
+      Expr finishes =
+          equal(chunk, chunks - 1) & pool.boolean(!direct && !isTransposed);
+      builder.when(finishes, [&] { prefetchEpilogue(rows, at); });
       callTile(tile, rows.first, done * left->levels[0].stride, operands);
-      if (!direct && !isTransposed)
-        builder.when(equal(chunk, chunks - 1), [&] { finish(rows, firstRow); });
+      builder.when(finishes, [&] { finish(rows, firstRow); });
     });
   });
   // Registers are transposed in squares, for which a tile is too low.

@@ -142,14 +142,17 @@ double Tile::cycles(const Target &target, int64_t height, double steps) const {
   // Two multiply-adds and two loads issue in a cycle, and loads never come
   // free.
   constexpr double kLatency = 4.5, kLoadCycles = 0.2, kStartCycles = 30;
-  // The share of a vector that the second-level cache delivers in a cycle.
-  constexpr double kCacheRate = 0.6;
-  double loads = height + vectors;
+  // What the second-level cache delivers in a cycle.
+  double cacheBytes = 0.6 * std::max(target.vectorBytes, 32U);
+  // AArch64 loads vectors in pairs.
+  double loads =
+      height +
+      vectors * (target.architecture == Architecture::AArch64 ? 0.5 : 1);
   double widenings = format.right == format.sum || format.dot ? 0
                      : pairsVectors()                         ? vectors
                                                               : vectors * 1.5;
   double fetch = steps * bytesPerStep() > target.l1Bytes / 2.0
-                     ? bytesPerStep() / (kCacheRate * target.vectorBytes)
+                     ? bytesPerStep() / cacheBytes
                      : 0;
   double step = std::max(
       {(height * vectors + widenings) / 2, loads / 2, kLatency, fetch});

@@ -73,3 +73,13 @@ def test_a_mask_hides_no_nan(kiln, which, wild):
     inputs = [random(2, 203, 9), random(2, 227, 9), random(2, 227, 18)]
     inputs[which][1, 200, 4] = wild
     attend(kiln, *inputs, causal(203, 227))
+
+
+@pytest.mark.parametrize("rows", [101, 203, 251])
+def test_rows_that_two_blocks_share_round_alike(kiln, rows):
+    """With a thread for each block, the earlier one may be the last to write."""
+    attend(kiln, random(1, rows, 40), random(1, 307, 40), random(1, 307, 24), causal(rows, 307))
+    inputs = [word for i in range(3) for word in ("--input", f"{i}.npy")]
+    for threads in (1, 2, 5, 16):
+        kiln("run", "m.mlir", *inputs, "--threads", threads, "--output", f"{threads}.out.npy")
+    assert len({kiln.read(f"{threads}.out.npy") for threads in (1, 2, 5, 16)}) == 1
