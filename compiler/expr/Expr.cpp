@@ -85,6 +85,25 @@ Range rangeOf(const Node &node) {
   }
 }
 
+/// A program's own arithmetic, such as a hash of an index, may wrap on purpose.
+bool isTame(const Node &node) {
+  constexpr int64_t kMaxScale = 1LL << 31;
+  constexpr size_t kMaxFactors = 5;
+  auto isSmall = [](int64_t n) { return -kMaxScale <= n && n <= kMaxScale; };
+  auto varies = [](Expr e) { return !e->freeVars.empty(); };
+  if (node.range.isBounded())
+    return true;
+  if (!node.contains(Op::Symbol) ||
+      !llvm::all_of(node.args, [](Expr e) { return e->isTame; }))
+    return false;
+  if (node.op == Op::Sum)
+    return isSmall(node.value) && llvm::all_of(node.numbers, isSmall);
+  if (node.op == Op::Product)
+    return node.args.size() <= kMaxFactors &&
+           llvm::count_if(node.args, varies) <= 1;
+  return node.op == Op::FloorDiv;
+}
+
 Exprs freeVarsOf(const Node &node) {
   if (node.op == Op::Var)
     return {Expr(&node)};
@@ -141,8 +160,10 @@ Expr ExprPool::intern(Op op, Scalar type, ArrayRef<Expr> args, int64_t value,
     node->depth = std::max(node->depth, operand->depth + 1);
   }
   node->freeVars = ArrayRef<Expr>(freeVarsOf(*node)).copy(memory);
-  if (type == Scalar::I64)
+  if (type == Scalar::I64) {
     node->range = rangeOf(*node);
+    node->isTame = isTame(*node);
+  }
   nodes.insert(node);
   return Expr(node);
 }

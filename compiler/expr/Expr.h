@@ -105,6 +105,9 @@ struct Node {
   /// Ordered by id.
   ArrayRef<Expr> freeVars;
   Range range;
+  /// An `I64` that does not wrap: it is bounded, or of the form of a size or a
+  /// position in a tensor.
+  bool isTame = false;
 
   bool contains(Op other) const { return ops >> unsigned(other) & 1; }
   bool isLoop() const { return op == Op::Reduce || op == Op::Fold; }

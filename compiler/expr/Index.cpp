@@ -230,14 +230,6 @@ bool isNonNegative(Expr monomial) {
                       [](Expr factor) { return factor->range.low >= 0; });
 }
 
-/// Whether `e` is built of extents and loop variables, and so cannot wrap.
-bool isTame(Expr e) {
-  if (e->range.isBounded())
-    return true;
-  bool isIndexOp = e.is(Op::Sum) || e.is(Op::Product) || e.is(Op::FloorDiv);
-  return isIndexOp && e->contains(Op::Symbol) && llvm::all_of(e->args, isTame);
-}
-
 } // namespace
 
 Expr sumOf(ExprPool &pool, ArrayRef<Expr> terms, ArrayRef<int64_t> scales,
@@ -257,7 +249,7 @@ Expr productOf(ExprPool &pool, ArrayRef<Expr> factors) {
 Expr floorDiv(Expr x, Expr divisor) {
   if (divisor->range.high <= 1)
     return x;
-  if (!isTame(x))
+  if (!x->isTame)
     return x.pool().intern(Op::FloorDiv, Scalar::I64, {x, divisor});
   auto [quotient, rest] = divideTerms(x, divisor);
   if (rest.isConst(0) || isBelow(rest, divisor))
@@ -278,7 +270,7 @@ Expr floorDiv(Expr x, Expr divisor) {
 Expr floorMod(Expr x, Expr divisor) {
   if (divisor->range.high <= 1)
     return x.pool().index(0);
-  if (!isTame(x))
+  if (!x->isTame)
     return x.pool().intern(Op::FloorMod, Scalar::I64, {x, divisor});
   Expr rest = divideTerms(x, divisor).rest;
   if (rest.isConst(0) || isBelow(rest, divisor))
@@ -302,7 +294,7 @@ Expr ceilDiv(Expr x, Expr divisor) {
 bool provablyAtMost(Expr a, Expr b) {
   if (a == b || a->range.high <= b->range.low)
     return true;
-  if (a->range.low > b->range.high || !isTame(a) || !isTame(b))
+  if (a->range.low > b->range.high || !a->isTame || !b->isTame)
     return false;
   // Raise each positive term of a - b to its bound, so that extents cancel.
   Polynomial difference(a - b), raised(a.pool());

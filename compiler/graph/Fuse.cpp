@@ -219,11 +219,11 @@ const char *Fuser::obstacleFor(const Tensor &tensor, Sites &uses) {
       return "it is used in another block";
     if (site.group->nodes > kMaxGroupNodes)
       return "the kernel is large enough";
-    bool isGathered = llvm::any_of(indicesOf(site.load), [](Expr index) {
-      return index->contains(Op::Load);
-    });
-    if (tensor.value->containsLoop() &&
-        (isGathered || !guardOf(site.load).isTrue()))
+    // Inlining there would copy loads of tensors whose fate is already decided.
+    bool isGathered = llvm::any_of(
+        site.load->args, [](Expr arg) { return arg->contains(Op::Load); });
+    if (isGathered ||
+        (tensor.value->containsLoop() && !guardOf(site.load).isTrue()))
       return "its user reads it out of order";
   }
   if (traits[tensor.id].isContraction)

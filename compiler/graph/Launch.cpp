@@ -66,6 +66,7 @@ private:
   void describe(const Tensor &tensor, Kernel &kernel);
   Value launch(const Tensor &tensor);
   Value dataOf(BufferId buffer, Type type = {});
+  Value valueOf(BufferId buffer);
   Value emptyFor(const Tensor &tensor);
   Value sizeOf(Expr e) {
     return graph.symbols.materialize(builder, location, e);
@@ -86,6 +87,16 @@ Value Launcher::dataOf(BufferId buffer, Type type) {
   if (!type)
     type = RankedTensorType::get(int64_t(constant->size), builder.getI8Type());
   return DataOp::create(builder, location, type, constant->symbol);
+}
+
+Value Launcher::valueOf(BufferId buffer) {
+  if (graph.constants.find(buffer))
+    return dataOf(buffer);
+  if (graph[buffer].role == Role::Input)
+    return graph[buffer].original;
+  if (!values.contains(buffer))
+    llvm::report_fatal_error("a kernel reads a tensor that none stores");
+  return values[buffer];
 }
 
 /// Only kernels see what does not escape, so that is just bytes.
@@ -148,10 +159,7 @@ Value Launcher::launch(const Tensor &tensor) {
   describe(tensor, kernel);
   SmallVector<Value> inputs;
   for (auto [buffer, symbol] : kernel.inputs)
-    inputs.push_back(!buffer                         ? sizeOf(symbol)
-                     : graph.constants.find(*buffer) ? dataOf(*buffer)
-                     : values.contains(*buffer)      ? values[*buffer]
-                                                     : graph[*buffer].original);
+    inputs.push_back(buffer ? valueOf(*buffer) : sizeOf(symbol));
   SmallVector<Attribute> messages;
   for (int64_t message : kernel.messages)
     messages.push_back(graph.messages[message]);

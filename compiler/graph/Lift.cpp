@@ -1,3 +1,4 @@
+#include "compiler/base/Location.h"
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/graph/Definitions.h"
@@ -11,11 +12,6 @@ using namespace mlir;
 
 namespace kiln {
 namespace {
-
-uint32_t lineOf(Operation *op) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  return place ? place.getLine() : 0;
-}
 
 /// The element type, if the graph can hold such a tensor.
 std::optional<Scalar> elementOf(Type type) {
@@ -123,7 +119,7 @@ bool Lifter::liftOp(Operation *op) {
     tensor.spread = definition.spread;
     tensor.original = result;
     tensor.anchor = op;
-    tensor.lines = {lineOf(op)};
+    tensor.lines = {sourceLocationOf(op->getLoc()).line};
     tensors[result] = &tensor;
     graph.symbols.setShape(result, tensor.shape());
     graph.order.push_back(tensor.id);
@@ -148,7 +144,7 @@ void Lifter::run(func::FuncOp function) {
       return WalkResult::skip();
     if (!isa<linalg::LinalgOp, tensor::PadOp>(op))
       return WalkResult::advance();
-    graph.remarks.push_back({"scalar", lineOf(op),
+    graph.remarks.push_back({"scalar", sourceLocationOf(op->getLoc()).line,
                              "left to plain loops: kernels lack one of its "
                              "types, ops or indexing maps"});
     return WalkResult::skip();

@@ -10,11 +10,17 @@ namespace kiln {
 class Readers {
 public:
   explicit Readers(TensorGraph &graph) : graph(graph), readers(graph.size()) {
-    for (TensorId id : graph.order)
-      if (graph[id].role == Role::Stored)
-        for (Expr read : collect(graph[id].value, Op::Load))
-          if (!llvm::is_contained(readers[read->value], id))
-            readers[read->value].push_back(id);
+    for (TensorId id : graph.order) {
+      if (graph[id].role != Role::Stored)
+        continue;
+      Exprs values{graph[id].value};
+      for (TensorId part : graph.joints.lookup(id).parts)
+        values.push_back(graph[part].value);
+      for (Expr read : collect(values, Op::Load))
+        if (auto &known = readers[read->value];
+            known.empty() || known.back() != id)
+          known.push_back(id);
+    }
   }
 
   /// The one kernel that needs `tensor`, if that could compute it instead.

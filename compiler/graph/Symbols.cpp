@@ -16,6 +16,9 @@ namespace {
 /// How far arithmetic is followed back before a value is taken as it is.
 constexpr unsigned kMaxDepth = 24;
 
+/// A size is walked as a tree, so a deeper one becomes a symbol of its own.
+constexpr uint32_t kMaxSizeDepth = 5;
+
 /// Whether `materialize` can compute it.
 bool isSizeArithmetic(Expr e) {
   return llvm::all_of(postOrder(e), [](Expr node) {
@@ -52,8 +55,10 @@ Expr Symbols::compute(Operation *op, unsigned depth) {
                                                  : Expr()))
       return {};
   Expr result = liftScalarOp(pool, op, operands);
-  return result && (result.is(Op::Const) || isSizeArithmetic(result)) ? result
-                                                                      : Expr();
+  return result && result->depth <= kMaxSizeDepth &&
+                 (result.is(Op::Const) || isSizeArithmetic(result))
+             ? result
+             : Expr();
 }
 
 Expr Symbols::scalar(Value value, unsigned depth) {

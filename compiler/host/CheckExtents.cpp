@@ -1,8 +1,9 @@
+#include "compiler/base/DeadOps.h"
+#include "compiler/base/Location.h"
 #include "compiler/host/Buffers.h"
 #include "compiler/host/ControlFlow.h"
 #include "compiler/host/Extents.h"
 #include "compiler/host/Upstream.h"
-#include "compiler/import/DiagnosticCollector.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"

@@ -1,8 +1,7 @@
+#include "compiler/base/Location.h"
 #include "compiler/host/Buffers.h"
 #include "compiler/host/Passes.h"
 #include "compiler/host/SymbolNames.h"
-#include "compiler/import/DiagnosticCollector.h"
-#include "compiler/import/Import.h"
 
 using namespace mlir;
 

@@ -1,3 +1,4 @@
+#include "compiler/host/Extents.h"
 #include "compiler/host/Passes.h"
 #include "compiler/host/Upstream.h"
 
@@ -16,8 +17,6 @@ namespace {
 
 /// A splat up to this size is stored; a larger one is filled in at run time.
 constexpr int64_t kMaxStoredSplat = 4096;
-
-using Extents = SmallVector<OpFoldResult>;
 
 class Expander {
 public:

@@ -5,6 +5,8 @@
 
 namespace kiln::host {
 
+using Extents = llvm::SmallVector<mlir::OpFoldResult>;
+
 /// Replaces each `tensor.dim` by an expression in what decides it: the extents
 /// of arguments, scalars, or the extents of a tensor that control flow resizes.
 void resolveExtents(mlir::func::FuncOp function);

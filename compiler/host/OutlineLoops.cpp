@@ -1,10 +1,11 @@
+#include "compiler/base/DeadOps.h"
+#include "compiler/base/Location.h"
 #include "compiler/dialect/KilnOps.h"
 #include "compiler/host/Buffers.h"
 #include "compiler/host/ControlFlow.h"
 #include "compiler/host/Passes.h"
 #include "compiler/host/Splitting.h"
 #include "compiler/host/Upstream.h"
-#include "compiler/import/DiagnosticCollector.h"
 
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Transforms/RegionUtils.h"

@@ -1,3 +1,4 @@
+#include "compiler/base/DeadOps.h"
 #include "compiler/dialect/KilnOps.h"
 #include "compiler/host/Bounds.h"
 #include "compiler/host/Buffers.h"

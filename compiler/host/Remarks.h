@@ -1,8 +1,8 @@
 #ifndef KILN_COMPILER_HOST_REMARKS_H
 #define KILN_COMPILER_HOST_REMARKS_H
 
+#include "compiler/base/Location.h"
 #include "compiler/host/Passes.h"
-#include "compiler/import/DiagnosticCollector.h"
 
 #include <set>
 

@@ -1,3 +1,4 @@
+#include "compiler/base/DeadOps.h"
 #include "compiler/host/Buffers.h"
 #include "compiler/host/ControlFlow.h"
 #include "compiler/host/Extents.h"

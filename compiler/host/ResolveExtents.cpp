@@ -8,8 +8,6 @@ using namespace mlir;
 namespace kiln::host {
 namespace {
 
-using Extents = SmallVector<OpFoldResult>;
-
 class ExtentResolver {
 public:
   explicit ExtentResolver(func::FuncOp function)

@@ -1,7 +1,6 @@
 #ifndef KILN_COMPILER_HOST_UPSTREAM_H
 #define KILN_COMPILER_HOST_UPSTREAM_H
 
-#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -29,15 +28,6 @@ template <typename... Dialects> bool holdsDialect(mlir::Operation *root) {
 /// results vary with the CPU.
 inline mlir::GreedyRewriteConfig withoutFolding() {
   return mlir::GreedyRewriteConfig().enableFolding(false);
-}
-
-/// Erases the ops under `root` that have neither a user nor an effect.
-inline void eraseDeadOps(mlir::Operation *root) {
-  root->walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
-      [&](mlir::Operation *op) {
-        if (op != root && mlir::isOpTriviallyDead(op))
-          op->erase();
-      });
 }
 
 /// Runs `passes` on `op`, in order.

@@ -31,23 +31,13 @@ Diagnostic convert(const mlir::Diagnostic &diagnostic) {
   Diagnostic result{severityOf(diagnostic),
                     sourceLocationOf(diagnostic.getLocation()),
                     boundedUtf8(diagnostic.str())};
+  result.location.file = boundedUtf8(result.location.file);
   for (const mlir::Diagnostic &note : diagnostic.getNotes())
     result.notes.push_back(convert(note));
   return result;
 }
 
 } // namespace
-
-SourceLocation sourceLocationOf(mlir::Location location) {
-  auto place = llvm::dyn_cast<mlir::FileLineColRange>(location);
-  if (!place)
-    place = location->findInstanceOf<mlir::FileLineColRange>();
-  if (!place)
-    return {};
-  llvm::StringRef file = place.getFilename();
-  return {file == kOwnFileName ? "" : boundedUtf8(file.str()),
-          place.getStartLine(), place.getStartColumn()};
-}
 
 DiagnosticCollector::DiagnosticCollector(mlir::MLIRContext &context,
                                          std::vector<Diagnostic> &into)

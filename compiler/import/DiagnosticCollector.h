@@ -2,16 +2,11 @@
 #define KILN_COMPILER_IMPORT_DIAGNOSTICCOLLECTOR_H
 
 #include "compiler/base/Diagnostic.h"
+#include "compiler/base/Location.h"
 
 #include "mlir/IR/Diagnostics.h"
 
 namespace kiln {
-
-/// The file name in MLIR locations that point into the submitted text.
-inline constexpr llvm::StringLiteral kOwnFileName = "<input>";
-
-/// The place that best stands for `location`: for an inlined op, its own.
-SourceLocation sourceLocationOf(mlir::Location location);
 
 /// While it lives, appends the context's diagnostics to `into`. Unlike MLIR's
 /// own handlers, it never opens a file that a location names.

@@ -1,3 +1,4 @@
+#include "compiler/base/DeadOps.h"
 #include "compiler/import/Passes.h"
 
 #include "mlir/IR/Iterators.h"
@@ -41,14 +42,6 @@ void foldSizes(func::FuncOp function) {
     op->erase();
     return WalkResult::skip();
   });
-}
-
-void eraseDeadOps(func::FuncOp function) {
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
 }
 
 struct Simplify : impl::SimplifyPassBase<Simplify> {

@@ -159,7 +159,6 @@ void Values::store(BufferId buffer, Expr position, Expr value) {
 
 /// Of the unrolled steps that want one cache line, only the first asks.
 void Values::prefetch(BufferId buffer, Expr position) {
-  constexpr int64_t kCacheLine = 64;
   position = position - mod(offsetOf(position), kCacheLine);
   Expr request =
       build(Op::Prefetch, Scalar::I1, {pool.boolean(true), position}, buffer);

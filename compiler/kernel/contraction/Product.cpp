@@ -213,7 +213,6 @@ void Product::multiplyInRegisters(Span block, Span panels, Expr depthLimit) {
 /// A tile touches a line or two in each of its rows, which no hardware
 /// prefetcher foresees. Asked for now, they arrive while the sums are made.
 void Product::prefetchEpilogue(Span rows, const PanelColumns &at) {
-  constexpr int64_t kCacheLine = 64;
   double bytes = estimateTrips(row) * estimateTrips(columns) *
                  bytesOf(epilogue.value->type);
   if (bytes <= builder.target.l2Bytes / 2.0 || builder.leanness > 0 ||

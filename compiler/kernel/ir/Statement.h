@@ -16,6 +16,8 @@ namespace kiln {
 /// elements of the loaded type. Addresses of stores count likewise.
 using BufferId = int64_t;
 
+inline constexpr int64_t kCacheLine = 64;
+
 struct Store {
   BufferId buffer;
   Expr address;

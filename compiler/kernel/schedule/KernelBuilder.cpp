@@ -12,8 +12,6 @@ namespace {
 /// Less work than this is not worth handing to another thread.
 constexpr double kTaskCycles = 12000;
 
-constexpr int64_t kCacheLine = 64;
-
 } // namespace
 
 void KernelBuilder::splitIntoUnits(ArrayRef<Expr> vars, double cycles) {

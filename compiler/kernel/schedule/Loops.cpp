@@ -135,8 +135,9 @@ void unroll(const KernelBuilder &builder, Nest &nest, Direction direction) {
     return unrollMap(nest, direction, builder.leanness > 0);
   double stepCost = costOf(reduction) / estimateTrips(reduction->loopVars());
   nest.reductionUnroll = 1;
-  if (stepCost > kCheapBody || outermostLoops(value).size() > kMaxJammedLoops ||
-      builder.leanness > 0)
+  // Rows side by side would share one row cache.
+  if (value->contains(Op::Keep) || stepCost > kCheapBody ||
+      outermostLoops(value).size() > kMaxJammedLoops || builder.leanness > 0)
     return;
   jam(nest, reduction, direction);
 }
