@@ -172,6 +172,9 @@ public:
   /// A new variable for a Fold to carry.
   Expr carried(Scalar type) { return intern(Op::Var, type, {}, ++varCount); }
 
+  /// What `floorDiv` has made of each dividend and divisor.
+  llvm::DenseMap<std::pair<const Node *, const Node *>, Expr> quotients;
+
 private:
   struct NodeInfo : llvm::DenseMapInfo<const Node *> {
     static unsigned getHashValue(const Node *node) { return node->hash; }

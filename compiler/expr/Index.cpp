@@ -18,6 +18,11 @@ using Wide = __int128;
 int64_t wrappingMul(int64_t a, int64_t b) { return uint64_t(a) * uint64_t(b); }
 int64_t wrappingAdd(int64_t a, int64_t b) { return uint64_t(a) + uint64_t(b); }
 
+bool productWraps(Expr a, Expr b) {
+  return a.is(Op::Const) && b.is(Op::Const) &&
+         Wide(a->value) * b->value != wrappingMul(a->value, b->value);
+}
+
 bool byId(Expr a, Expr b) { return a->id < b->id; }
 
 Exprs factorsOf(Expr monomial) {
@@ -118,7 +123,7 @@ bool Polynomial::rejoinOnce() {
       for (const Term &other : terms)
         for (Expr high : factorsOf(other.monomial))
           if (high.is(Op::FloorMod) && high[0] == quotient &&
-              tryHigh(high, [&, &mod = mod] {
+              !productWraps(mod[1], high[1]) && tryHigh(high, [&, &mod = mod] {
                 return floorMod(mod[0], mod[1] * high[1]);
               }))
             return true;
@@ -230,6 +235,27 @@ bool isNonNegative(Expr monomial) {
                       [](Expr factor) { return factor->range.low >= 0; });
 }
 
+Expr divide(Expr x, Expr divisor) {
+  if (divisor->range.high <= 1)
+    return x;
+  if (!x->isTame)
+    return x.pool().intern(Op::FloorDiv, Scalar::I64, {x, divisor});
+  auto [quotient, rest] = divideTerms(x, divisor);
+  if (rest.isConst(0) || isBelow(rest, divisor))
+    return quotient;
+  if (auto digits = splitDigits(rest, divisor))
+    return quotient +
+           floorDiv(digits->second.quotient, divisor->value / digits->first);
+  if (rest.is(Op::FloorDiv) && !productWraps(rest[1], divisor))
+    return quotient + floorDiv(rest[0], rest[1] * divisor);
+  if (rest.is(Op::FloorMod))
+    if (Expr period = exactQuotient(rest[1], divisor))
+      return quotient + floorMod(floorDiv(rest[0], divisor), period);
+  Expr node = x.pool().intern(Op::FloorDiv, Scalar::I64, {rest, divisor});
+  bool isFixed = node->range.low == node->range.high;
+  return quotient + (isFixed ? x.pool().index(node->range.low) : node);
+}
+
 } // namespace
 
 Expr sumOf(ExprPool &pool, ArrayRef<Expr> terms, ArrayRef<int64_t> scales,
@@ -247,24 +273,12 @@ Expr productOf(ExprPool &pool, ArrayRef<Expr> factors) {
 }
 
 Expr floorDiv(Expr x, Expr divisor) {
-  if (divisor->range.high <= 1)
-    return x;
-  if (!x->isTame)
-    return x.pool().intern(Op::FloorDiv, Scalar::I64, {x, divisor});
-  auto [quotient, rest] = divideTerms(x, divisor);
-  if (rest.isConst(0) || isBelow(rest, divisor))
-    return quotient;
-  if (auto digits = splitDigits(rest, divisor))
-    return quotient +
-           floorDiv(digits->second.quotient, divisor->value / digits->first);
-  if (rest.is(Op::FloorDiv))
-    return quotient + floorDiv(rest[0], rest[1] * divisor);
-  if (rest.is(Op::FloorMod))
-    if (Expr period = exactQuotient(rest[1], divisor))
-      return quotient + floorMod(floorDiv(rest[0], divisor), period);
-  Expr node = x.pool().intern(Op::FloorDiv, Scalar::I64, {rest, divisor});
-  bool isFixed = node->range.low == node->range.high;
-  return quotient + (isFixed ? x.pool().index(node->range.low) : node);
+  // Each sum asks again for the quotients of the remainders in it.
+  std::pair key(&*x, &*divisor);
+  if (Expr known = x.pool().quotients.lookup(key))
+    return known;
+  Expr quotient = divide(x, divisor);
+  return x.pool().quotients[key] = quotient;
 }
 
 Expr floorMod(Expr x, Expr divisor) {

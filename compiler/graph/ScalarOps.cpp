@@ -98,7 +98,8 @@ Expr integerPower(Expr x, int64_t exponent) {
 /// The quotient, one further in `direction` if it is inexact on that side of
 /// zero.
 Expr roundedQuotient(Expr x, Expr y, int direction) {
-  if (x->type == Scalar::I64 && y->range.low > 0 && x->range.isBounded())
+  if (x->type == Scalar::I64 && y->range.low > 0 && x->range.isBounded() &&
+      y->range.isBounded())
     return direction < 0 ? floorDiv(x, y) : ceilDiv(x, y);
   Expr zero = literal(x, 0), rest = apply(Op::RemS, x, y);
   Expr isNegative = less(rest ^ y, zero);

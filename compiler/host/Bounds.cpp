@@ -3,6 +3,7 @@
 #include "compiler/host/ControlFlow.h"
 #include "compiler/host/Extents.h"
 #include "compiler/host/Passes.h"
+#include "compiler/host/Upstream.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -17,10 +18,20 @@ bool isComputation(Operation *op) {
          isMemoryEffectFree(op);
 }
 
-/// Of the scalar ops without effects, only divisions are not speculatable.
-bool divides(Operation *op) {
-  return !isSpeculatable(op) ||
-         isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op);
+/// Outside its guard, a difference may be negative, and so huge if it is
+/// unsigned.
+bool mayNeedGuard(Operation *op, func::FuncOp function) {
+  return isa<arith::DivUIOp, arith::CeilDivUIOp, arith::ShRUIOp>(op) &&
+         op->getBlock() != &function.front() &&
+         isa_and_present<arith::SubIOp, arith::AddIOp>(
+             op->getOperand(0).getDefiningOp());
+}
+
+/// A huge clamp stands for no limit, and arithmetic on it would wrap.
+Value unlessHuge(Value bound) {
+  constexpr int64_t kHuge = 1 << 24;
+  int64_t number = bound ? getConstantIntValue(bound).value_or(0) : 0;
+  return number < -kHuge || number > kHuge ? Value() : bound;
 }
 
 } // namespace
@@ -33,9 +44,9 @@ Bounds::Bounds(func::FuncOp function, OpBuilder &builder)
   // Most of what this emits stays unused, and the caller erases it.
   ProgramOrder order(function);
   for (Operation *op : order.ops())
-    if (isComputation(op) && llvm::all_of(op->getOperands(), [&](Value in) {
-          return isExact(in);
-        })) {
+    if (isComputation(op) && !mayNeedGuard(op, function) &&
+        llvm::all_of(op->getOperands(),
+                     [&](Value in) { return isExact(in); })) {
       Value copy = repeat(op);
       ranges[op->getResult(0)] = {copy, copy};
     }
@@ -52,7 +63,7 @@ Value Bounds::repeat(Operation *op) {
   SmallVector<Value> operands = llvm::map_to_vector(
       op->getOperands(), [&](Value operand) { return upper(operand); });
   // The op may stand behind a test of its divisor.
-  if (divides(op) && operands.size() == 2 &&
+  if (mayTrap(op) && operands.size() == 2 &&
       operands[1].getType().isIntOrIndex()) {
     Type type = operands[1].getType();
     auto constant = [&](int64_t number) -> Value {
@@ -89,6 +100,8 @@ Bounds::Range Bounds::rangeOf(Operation *op) {
   Range left = ranges.lookup(op->getOperand(op->getNumOperands() - 2));
   Value last = op->getOperands().back();
   Range right = ranges.lookup(last);
+  for (Value *bound : {&left.lower, &left.upper, &right.lower, &right.upper})
+    *bound = unlessHuge(*bound);
   // One bound is enough on the side that a minimum or a maximum cuts.
   auto orAny = [](Value both, Value first, Value second) {
     return both ? both : first ? first : second;
@@ -161,7 +174,8 @@ void Bounds::visit(Operation *op) {
       op->getNumOperands() >= 2 && !isa<memref::DimOp>(op) &&
       !ranges.contains(op->getResult(0))) {
     Range range = rangeOf(op);
-    ranges[op->getResult(0)] = range;
+    ranges[op->getResult(0)] = {unlessHuge(range.lower),
+                                unlessHuge(range.upper)};
   }
 }
 

@@ -260,7 +260,13 @@ void LoopHoister::carry(ArrayRef<std::pair<Access, Access>> pairs) {
 }
 
 void LoopHoister::run() {
-  moveLoopInvariantCode(loop);
+  moveLoopInvariantCode(
+      loop.getLoopRegions(),
+      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+      [](Operation *op, Region *) {
+        return isPure(op) && !holdsOp(op, mayTrap);
+      },
+      [&](Operation *op, Region *) { op->moveBefore(loop); });
   survey();
   SmallVector<Access> reads;
   std::vector<std::pair<Access, Access>> pairs;

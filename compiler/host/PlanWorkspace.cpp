@@ -136,8 +136,13 @@ private:
 void Planner::collect(memref::AllocOp alloc) {
   Buffer buffer = {alloc, lifetimes.survivors(alloc)};
   SmallVector<Value> factors;
+  // A bound may be far more than any call needs.
+  constexpr double kMaxLooseElements = 1 << 26;
+  double loose = 1;
   for (Value size : alloc.getDynamicSizes()) {
-    if (!bounds.upper(size)) {
+    if (bounds.upper(size) && !bounds.isExact(size))
+      loose *= double(getConstantIntValue(bounds.upper(size)).value_or(1));
+    if (!bounds.upper(size) || loose > kMaxLooseElements) {
       remarks.add("allocated", alloc,
                   "a buffer is on the heap: no extent bounds its size");
       return unbounded.push_back(buffer);

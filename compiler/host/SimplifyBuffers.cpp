@@ -42,13 +42,17 @@ LogicalResult normalize(Operation *op, SymbolTable &symbols,
                         ConstantPool &constants) {
   IRRewriter rewriter(op);
   Location loc = op->getLoc();
+  // kiln places buffers itself, so no access may count on their alignment.
+  if (isa<memref::MemRefDialect, vector::VectorDialect>(op->getDialect()) &&
+      !isa<memref::AssumeAlignmentOp>(op))
+    op->removeAttr("alignment");
   if (isa<memref::DeallocOp>(op)) {
     op->erase();
   } else if (isa<bufferization::DeallocOp>(op)) {
     // Its results tell what is still to be freed.
     Value never = arith::ConstantIntOp::create(rewriter, loc, 0, 1);
     rewriter.replaceOp(op, SmallVector<Value>(op->getNumResults(), never));
-  } else if (isa<memref::MemorySpaceCastOp>(op)) {
+  } else if (isa<memref::MemorySpaceCastOp, memref::AssumeAlignmentOp>(op)) {
     rewriter.replaceOp(op, op->getOperands());
   } else if (auto scope = dyn_cast<memref::AllocaScopeOp>(op)) {
     Operation *exit = scope.getBodyRegion().front().getTerminator();

@@ -1,6 +1,8 @@
 #ifndef KILN_COMPILER_HOST_UPSTREAM_H
 #define KILN_COMPILER_HOST_UPSTREAM_H
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -22,6 +24,15 @@ template <typename... Dialects> bool holdsDialect(mlir::Operation *root) {
   return holdsOp(root, [](mlir::Operation *op) {
     return llvm::isa_and_present<Dialects...>(op->getDialect());
   });
+}
+
+/// Of the scalar ops without effects, only divisions may. Upstream takes three
+/// of them to be speculatable.
+inline bool mayTrap(mlir::Operation *op) {
+  using namespace mlir::arith;
+  return !mlir::isSpeculatable(op) ||
+         (llvm::isa<RemSIOp, RemUIOp, FloorDivSIOp>(op) &&
+          mlir::getConstantIntValue(op->getOperand(1)).value_or(0) <= 0);
 }
 
 /// Without folding: upstream folds `math` ops with the host's libm, whose

@@ -15,9 +15,8 @@ namespace {
 /// Steps no deeper than this overlap by themselves.
 constexpr uint32_t kShortChain = 10;
 
-bool mayBeEmpty(Expr loop) {
-  return any_of(loop->loopVars(),
-                [](Expr var) { return extentOf(var)->range.low < 1; });
+bool mayBeEmpty(ArrayRef<Expr> vars) {
+  return any_of(vars, [](Expr var) { return extentOf(var)->range.low < 1; });
 }
 
 /// A vector of `i1` has no register of its own before AVX-512.
@@ -42,7 +41,7 @@ void Reductions::hoist(ArrayRef<Expr> roots) {
         invariants.push_back(e);
         return false;
       }
-      if (isSpeculative || !e->isLoop() || !mayBeEmpty(e))
+      if (isSpeculative || !e->isLoop() || !mayBeEmpty(e->loopVars()))
         return true;
       speculative.push_back(e);
       return false;
@@ -192,7 +191,10 @@ ValueList Reductions::run(ArrayRef<Expr> vars, const Recurrence &recurrence,
       return vars.size() > 1 ? run(vars.drop_front(), steps[0], now)
                              : step(steps, now);
     };
-    return emitLoop(values, counter, in, body, [&] { hoist(updates); });
+    return emitLoop(values, counter, in, body, [&] {
+      if (!mayBeEmpty(vars.drop_front()))
+        hoist(updates);
+    });
   };
   int64_t factor = vars.size() > 1 ? 1 : unroll;
   Expr whole = floorDiv(extents[0], factor);

@@ -84,7 +84,8 @@ void Values::interleave(ArrayRef<Expr> copies) {
   });
   if (!areAlike || isKnown(first) || first->type == Scalar::I64)
     return;
-  if (!first.is(Op::Load) && !first.is(Op::Recall))
+  // A check comes before what it protects.
+  if (!first.is(Op::Load) && !first.is(Op::Recall) && !first.is(Op::Check))
     for (size_t i = 0; i < first->operands().size(); ++i)
       interleave(Exprs(map_range(copies, [&](Expr e) { return e[i]; })));
   for (Expr copy : copies)

@@ -227,8 +227,8 @@ void Product::prefetchEpilogue(Span rows, const PanelColumns &at) {
     corner[0] = offset;
     for (Expr access : accesses) {
       Expr position = access[1];
-      if (!position.uses(stage.vars[0]) || position->contains(Op::Load) ||
-          !guardOf(access).isTrue() ||
+      if (!position.uses(stage.vars[0]) || position.uses(total) ||
+          position->contains(Op::Load) || !guardOf(access).isTrue() ||
           constantOf(strideOf(position, at.lane)) != 1)
         continue;
       int64_t size = bytesOf(access->type);
