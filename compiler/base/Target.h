@@ -24,8 +24,6 @@ struct Target {
   bool hasFma = false;
   /// Converts vectors between f16 and f32: F16C, or NEON.
   bool hasHalfConversion = false;
-  /// Loads and stores under a mask of 32-bit lanes: AVX.
-  bool hasMaskedMemory = false;
   /// Integer arithmetic at full vector width: false only for AVX without AVX2.
   bool hasWideIntegers = true;
   /// Sums four byte products into each lane: VNNI at full width, or `dotprod`.

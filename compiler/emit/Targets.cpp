@@ -177,7 +177,6 @@ void describeHardware(ResolvedTarget &target) {
   target.vectorRegisters = avx512 ? 32 : 16;
   target.hasFma = has("fma") || has("fma4");
   target.hasHalfConversion = has("f16c");
-  target.hasMaskedMemory = has("avx");
   target.hasWideIntegers = has("avx2") || !has("avx");
   target.hasInt8Dot = has(avx512 ? "avx512vnni" : "avxvnni");
   target.hasBf16Dot = avx512 && has("avx512bf16");

@@ -44,6 +44,13 @@ Exprs delinearize(Expr position, ArrayRef<Expr> shape);
 
 Exprs extentsOf(ArrayRef<Expr> vars);
 
+inline bool isStatic(Expr var) { return extentOf(var).is(Op::Const); }
+
+/// The number of iterations of a nest over `vars`.
+inline Expr tripsOf(ExprPool &pool, ArrayRef<Expr> vars) {
+  return productOf(pool, extentsOf(vars));
+}
+
 /// The size that cost models assume: exact if static, otherwise a guess.
 double estimate(Expr size);
 

@@ -2,7 +2,6 @@
 
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
-#include "compiler/expr/Math.h"
 #include "compiler/expr/Print.h"
 #include "compiler/expr/Renumbering.h"
 #include "compiler/expr/Rewrite.h"
@@ -23,7 +22,7 @@ Formula denseFormula(Expr e, ArrayRef<Expr> vars) {
 }
 
 int64_t pointsOf(const Formula &formula) {
-  return productOf(formula.value.pool(), extentsOf(formula.vars))->value;
+  return tripsOf(formula.value.pool(), formula.vars)->value;
 }
 
 } // namespace
@@ -51,15 +50,12 @@ int64_t ConstantTable::addValues(Scalar type, ArrayRef<Bits> values) {
 }
 
 bool ConstantTable::isConstant(Expr e) {
-  if (e->contains(Op::Symbol) || e->contains(Op::Recall) ||
-      e->contains(Op::Keep) || e->contains(Op::Prefetch))
-    return false;
   if (e.is(Op::Var))
-    return e->args.empty() || extentOf(e).is(Op::Const);
+    return e->args.empty() || isStatic(e);
   if (auto known = verdicts.find(e); known != verdicts.end())
     return known->second;
   bool verdict = (!e.is(Op::Load) || constants.contains(e->value)) &&
-                 (!e.is(Op::Math) || hasExpansion(e)) &&
+                 canEvaluateNode(e) &&
                  llvm::all_of(e->args, [&](Expr x) { return isConstant(x); });
   return verdicts[e] = verdict;
 }

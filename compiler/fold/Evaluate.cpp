@@ -1,6 +1,7 @@
 #include "compiler/fold/Evaluate.h"
 
 #include "compiler/expr/Build.h"
+#include "compiler/expr/Index.h"
 #include "compiler/expr/Math.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/fold/Blocking.h"
@@ -93,17 +94,16 @@ bool Boxes::evaluateOne(ArrayRef<Span> spans) const {
 
 } // namespace
 
-bool canEvaluate(Expr e) {
-  auto isConstant = [](Expr var) { return extentOf(var).is(Op::Const); };
-  for (Op op : {Op::Symbol, Op::Keep, Op::Recall, Op::Prefetch, Op::Dot})
-    if (e->contains(op))
-      return false;
-  for (Op op : {Op::Reduce, Op::Fold})
-    for (Expr loop : collect(e, op))
-      if (!llvm::all_of(loop->loopVars(), isConstant))
-        return false;
-  return llvm::all_of(collect(e, Op::Math), hasExpansion);
+bool canEvaluateNode(Expr e) {
+  if (e->isLoop())
+    return llvm::all_of(e->loopVars(), isStatic);
+  if (e.is(Op::Math))
+    return hasExpansion(e);
+  return !llvm::is_contained(
+      {Op::Symbol, Op::Keep, Op::Recall, Op::Prefetch, Op::Dot}, e->op);
 }
+
+bool canEvaluate(Expr e) { return llvm::all_of(postOrder(e), canEvaluateNode); }
 
 bool evaluate(const Formula &formula, BufferBytes bytesOf,
               std::span<std::byte> output) {

@@ -29,6 +29,9 @@ using BufferBytes = llvm::function_ref<std::span<const std::byte>(int64_t)>;
 /// is not constant, or a math function that only libm computes.
 bool canEvaluate(Expr e);
 
+/// Likewise, leaving its operands aside.
+bool canEvaluateNode(Expr e);
+
 /// Writes `formula` into `output`, and leaves other bytes as they are. A load
 /// outside its buffer gives zero. Returns false if a Check fails, or unless
 /// `canEvaluate`. Only reads the expressions' pool, so several threads may

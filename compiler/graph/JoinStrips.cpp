@@ -56,9 +56,7 @@ int64_t rowSizeOf(const Tensor &tensor, size_t count) {
 bool isStaticPast(const Tensor &tensor, size_t count) {
   Exprs vars = tensor.loopVars();
   return count < vars.size() &&
-         llvm::all_of(
-             ArrayRef(vars).drop_front(count - 1),
-             [](Expr var) { return extentOf(var).is(Op::Const); });
+         llvm::all_of(ArrayRef(vars).drop_front(count - 1), isStatic);
 }
 
 bool Joiner::suits(const Tensor &tensor, ArrayRef<Expr> outer) {
@@ -66,7 +64,6 @@ bool Joiner::suits(const Tensor &tensor, ArrayRef<Expr> outer) {
   llvm::erase_if(vars, [&](Expr var) { return is_contained(outer, var); });
   std::optional<Contraction> c =
       matchContraction(tensor.value, vars, graph.constants);
-  auto isStatic = [](Expr var) { return extentOf(var).is(Op::Const); };
   return c && c->batch.empty() && graph.constants.isConstant(c->right) &&
          !c->right.usesAny(outer) && llvm::all_of(vars, isStatic) &&
          estimateTrips(c->rows) >= kMinRowPixels &&

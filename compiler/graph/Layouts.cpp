@@ -84,7 +84,7 @@ Tensor *Chooser::borderedSourceOf(const Tensor &tensor) {
   Tensor &source = graph[padding.source];
   for (auto [var, before, after] :
        llvm::zip(source.vars, padding.before, padding.after))
-    if (before + after > 0 && !extentOf(var).is(Op::Const))
+    if (before + after > 0 && !isStatic(var))
       return nullptr;
   Expr border = source.layout.border;
   return isFreeToLayOut(source) && padding.value.is(Op::Const) &&

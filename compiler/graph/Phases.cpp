@@ -18,12 +18,13 @@ namespace {
 
 /// Zero times anything else would not be zero.
 bool areFinite(TensorGraph &graph, Expr weights) {
-  Expr lowered =
-      rewrite(weights, Op::Load, [&](Expr e) { return graph.lowerLoad(e); });
+  if (!isFloat(weights->type))
+    return true;
+  Expr lowered = graph.lower(weights);
   Expr isFinite = less(apply(Op::Abs, lowered), literal(lowered, INFINITY));
   Expr all =
       reduce(Op::And, graph.pool.boolean(true), isFinite, isFinite->freeVars);
-  return !isFloat(weights->type) || graph.constants.valuesOf(all, {})[0] != 0;
+  return graph.constants.valuesOf(all, {})[0] != 0;
 }
 
 class Splitter {

@@ -80,6 +80,10 @@ Expr TensorGraph::lowerLoad(Expr x) {
               sourceOf(x).positionOf(pool, indicesOf(x)), guardOf(x));
 }
 
+Expr TensorGraph::lower(Expr e) {
+  return rewrite(e, Op::Load, [&](Expr x) { return lowerLoad(x); });
+}
+
 void TensorGraph::join(Tensor &output, Joint joint) {
   for (TensorId part : joint.parts) {
     tensors[part].role = Role::Inlined;
@@ -89,10 +93,9 @@ void TensorGraph::join(Tensor &output, Joint joint) {
 }
 
 Stage TensorGraph::stageOf(const Tensor &tensor) {
-  return {
-      tensor.loopVars(),
-      {tensor.id, tensor.positionOf(pool, tensor.indices()),
-       rewrite(tensor.value, Op::Load, [&](Expr x) { return lowerLoad(x); })}};
+  return {tensor.loopVars(),
+          {tensor.id, tensor.positionOf(pool, tensor.indices()),
+           lower(tensor.value)}};
 }
 
 } // namespace kiln

@@ -108,6 +108,8 @@ public:
   Expr readThroughViews(Expr e);
   /// The Load, with its indices turned into a position.
   Expr lowerLoad(Expr load);
+  /// `e`, with each Load so lowered.
+  Expr lower(Expr e);
   /// What stores the tensor's elements.
   Stage stageOf(const Tensor &tensor);
 

@@ -13,17 +13,13 @@ constexpr size_t kMaxLevels = 3;
 /// Shorter runs than this cost more in loops than packing them does.
 constexpr int64_t kMinRun = 6;
 
-Expr sizeOf(ArrayRef<Expr> vars) {
-  return productOf(vars[0].pool(), extentsOf(vars));
-}
-
 /// How `position` moves with `depth`, in as few levels as it can. Empty if it
 /// does not move evenly.
 SmallVector<DepthLevel, 3> levelsOf(Expr position, Expr row,
                                     ArrayRef<Expr> depth) {
   SmallVector<DepthLevel, 3> levels;
   for (Expr var : depth) {
-    Expr stride = strideOf(position, var), extent = sizeOf(var);
+    Expr stride = strideOf(position, var), extent = extentOf(var);
     if (!stride || stride.uses(row) || stride.usesAny(depth))
       return {};
     if (!levels.empty() && levels.back().stride == stride * extent)
@@ -41,7 +37,7 @@ Expr wordOf(Expr element, ArrayRef<Expr> depth, Expr step, int64_t group) {
   Expr word = pool.constant(Scalar::I32, 0);
   for (int64_t i = 0; i < group; ++i) {
     Expr position = step * group + i;
-    Expr isInside = less(position, sizeOf(depth));
+    Expr isInside = less(position, tripsOf(pool, depth));
     Expr part =
         substitute(element, depth, delinearize(position, extentsOf(depth)));
     part = select(isInside, addGuard(part, isInside), literal(part, 0));
@@ -70,7 +66,7 @@ LeftOperand::LeftOperand(TileFormat format, Expr value, Expr row,
     start = {value->value,
              substitute(value[1], depth, Exprs(depth.size(), pool.index(0)))};
   else
-    levels = {{ceilDiv(sizeOf(depth), format.group()), pool.index(1)}};
+    levels = {{ceilDiv(tripsOf(pool, depth), format.group()), pool.index(1)}};
 }
 
 void LeftOperand::reserve(KernelBuilder &builder, Expr rows) {
@@ -92,7 +88,7 @@ void LeftOperand::pack(KernelBuilder &builder, Span rows) {
   stage.vars.append(depth);
   addLoops(builder, stage);
   // The other factor has zeros there too, but zero times NaN is NaN.
-  Expr size = sizeOf(depth);
+  Expr size = tripsOf(pool, depth);
   if (Expr padding = pool.var(floorMod(0 - size, format.group()));
       !extentOf(padding).isConst(0))
     builder.add(Nest{
@@ -111,10 +107,10 @@ RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile,
       value(factors.right), columns(contraction.columns),
       depth(contraction.depth) {
   ExprPool &pool = builder.pool;
-  panelCount = panelsAcross = ceilDiv(sizeOf(columns.back()), tile.width());
+  panelCount = panelsAcross = ceilDiv(extentOf(columns.back()), tile.width());
   if (columns.size() > 1)
-    panelCount = panelCount * sizeOf(ArrayRef(columns).drop_back());
-  steps = ceilDiv(sizeOf(depth), tile.format.group());
+    panelCount = panelCount * tripsOf(pool, ArrayRef(columns).drop_back());
+  steps = ceilDiv(tripsOf(pool, depth), tile.format.group());
   if (!isPackedEarly)
     return;
 
@@ -131,7 +127,7 @@ RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile,
   stage = splitVars(stage);
   start.buffer = builder.constants.add(builder.constants.define(
       {stage.vars, stage.store.address, stage.store.value},
-      (sizeOf(outer) * panelSize)->value));
+      (tripsOf(pool, outer) * panelSize)->value));
   weights = start;
   builder.remark("hoisted", "the weights are packed at compile time");
 }

@@ -24,7 +24,6 @@ constexpr int64_t kMaxPrefetchParts = 8;
 
 bool canPackEarly(KernelBuilder &builder, const Contraction &c) {
   constexpr double kSmall = 1 << 16, kMaxGrowth = 5;
-  auto isStatic = [](Expr var) { return extentOf(var).is(Op::Const); };
   return builder.options.dataTiling && builder.constants.isConstant(c.right) &&
          !c.right->contains(Op::Check) && llvm::all_of(c.depth, isStatic) &&
          estimateTrips(c.depth) * estimateTrips(c.columns) <= 1LL << 40 &&
@@ -60,7 +59,7 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
   isTransposed = !stride || !stride.isConst(1);
 
   left.emplace(factors.format, flatten(factors.left), row, contraction.depth);
-  Expr depth = productOf(pool, extentsOf(contraction.depth));
+  Expr depth = tripsOf(pool, contraction.depth);
   // Sums that are stored as they are cost a microkernel nothing extra.
   bool isBare = isPackedEarly && epilogue.value == total && init.isConst(0) &&
                 depth->range.low >= kMaxFusedSteps / 3;

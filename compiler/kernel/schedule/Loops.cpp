@@ -48,7 +48,7 @@ void jam(Nest &nest, Expr reduction, Direction direction) {
   Expr vector = direction.var;
   unsigned sums = 2 * kChains;
   ArrayRef<Expr> vars = reduction->loopVars();
-  Expr steps = productOf(vector.pool(), extentsOf(vars));
+  Expr steps = tripsOf(vector.pool(), vars);
   Expr row = extentOf(vars.back());
   if (steps->range.within(1, kMaxWholeWindow))
     nest.reductionUnroll = steps->range.high;
@@ -257,9 +257,9 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
 }
 
 void scheduleLoops(KernelBuilder &builder, const Stage &stage) {
-  if (SmallVector<Stage> pieces = cutAtEdges(stage);
-      !pieces.empty() && builder.leanness == 0)
-    return schedulePieces(builder, pieces);
+  if (builder.leanness == 0)
+    if (SmallVector<Stage> pieces = cutAtEdges(stage); !pieces.empty())
+      return schedulePieces(builder, pieces);
   LoopPlan plan = planLoops(builder, stage);
   describe(builder.facts, plan);
   auto &[nest, direction] = plan;
@@ -271,9 +271,8 @@ void scheduleLoops(KernelBuilder &builder, const Stage &stage) {
   };
   Exprs units;
   double cycles = direction.cycles;
-  bool isStatic = llvm::all_of(
-      stage.vars, [](Expr var) { return extentOf(var).is(Op::Const); });
-  double wanted = std::max(kUnitCycles, isStatic ? cycles / kEnoughUnits : 0);
+  bool isFixed = llvm::all_of(stage.vars, isStatic);
+  double wanted = std::max(kUnitCycles, isFixed ? cycles / kEnoughUnits : 0);
   std::optional<Blocking> blocking;
   while (!nest.loops.empty() && isSplittable(nest.loops.front())) {
     Loop loop = nest.loops.front();

@@ -39,8 +39,7 @@ std::set<int64_t> edgesOf(Expr value, Expr var) {
 SmallVector<Stage> cutAtEdges(const Stage &stage) {
   Expr value = stage.store.value;
   if (value->containsLoop() || !value->contains(Op::Compare) ||
-      !llvm::all_of(extentsOf(stage.vars),
-                    [](Expr e) { return e.is(Op::Const); }))
+      !llvm::all_of(stage.vars, isStatic))
     return {};
   for (Expr var : llvm::reverse(stage.vars)) {
     std::set<int64_t> edges = edgesOf(value, var);

@@ -48,7 +48,7 @@ bool findAxes(Convolution &conv) {
   }
   conv.batch = c.batch;
   for (Expr var : rows)
-    (extentOf(var).is(Op::Const) ? conv.images : conv.batch).push_back(var);
+    (isStatic(var) ? conv.images : conv.batch).push_back(var);
   return true;
 }
 
