@@ -3,9 +3,12 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/attention/LateDivision.h"
 #include "compiler/kernel/attention/Mask.h"
 #include "compiler/kernel/contraction/Product.h"
 #include "compiler/kernel/schedule/Loops.h"
+
+#include <cmath>
 
 namespace kiln {
 namespace {
@@ -45,6 +48,8 @@ public:
   BlockWriter(KernelBuilder &builder, const Attention &attention)
       : builder(builder), pool(builder.pool), attention(attention),
         live(liveColumnsOf(builder.constants, attention)),
+        late(builder.options.strictFp ? std::nullopt
+                                      : matchLateDivision(attention)),
         size(blockRowsOf(builder.target, attention, !live.empty())),
         block(pool.var(ceilDiv(extentOf(attention.row), size))) {}
 
@@ -58,12 +63,18 @@ private:
   Store storeOf(const RowStep &step);
   /// How many panels of scores this block needs.
   Expr livePanels(const Product &scores, Expr isNewBatch);
+  /// Each takes how many columns the block needs.
   void addWeights(Expr columns);
+  void addPowers(const LateDivision &division, Expr columns);
+  Product outputProduct();
 
   KernelBuilder &builder;
   ExprPool &pool;
   const Attention &attention;
   std::vector<int64_t> live;
+  std::optional<LateDivision> late;
+  /// Under a late division, what each row's results must be multiplied by.
+  BufferId factors = 0;
   int64_t size;
   Expr block, firstRow, offset;
   llvm::SmallDenseMap<BufferId, Place, 4> rows;
@@ -139,10 +150,9 @@ Expr BlockWriter::livePanels(const Product &scores, Expr isNewBatch) {
   return builder.let(select(maySkip, needed, all), 1, all);
 }
 
-/// `columns` is null for all of them.
 void BlockWriter::addWeights(Expr columns) {
   Stage stage{{offset, attention.weights.column}, storeOf(attention.weights)};
-  if (columns) {
+  if (columns != extentOf(attention.scores.column)) {
     llvm::SmallSetVector<Expr, 4> vars;
     vars.insert(stage.vars[1]);
     for (Expr loop : collect(stage.store.value, Op::Reduce))
@@ -155,6 +165,54 @@ void BlockWriter::addWeights(Expr columns) {
   addLoops(builder, stage);
 }
 
+/// Rows are taken in whole vectors, with minus infinity past their ends.
+void BlockWriter::addPowers(const LateDivision &division, Expr columns) {
+  unsigned lanes = builder.target.vectorBytes / 4;
+  Place scores = rows[attention.scores.buffer],
+        weights = rows[attention.weights.buffer];
+  auto setFactors = [&](Expr value) {
+    builder.add(Nest{.loops = {{offset}},
+                     .stores = {{factors, offset, value}},
+                     .reductionLanes = lanes,
+                     .reductionUnroll = builder.leanness == 0 ? 4U : 1U,
+                     .interleaves = true});
+  };
+  Expr width = extentOf(attention.scores.column);
+  if (!floorMod(width, lanes).isConst(0)) {
+    Expr lane = pool.var(lanes);
+    builder.add(Nest{{{offset}, {lane, lanes}},
+                     {{scores.buffer, scores.position + width + lane,
+                       pool.real(Scalar::F32, -INFINITY)}}});
+  }
+  const Softmax &softmax = division.softmax;
+  Expr column = pool.var(ceilDiv(columns, lanes) * lanes);
+  Expr score = load(pool, Scalar::F32, scores.buffer, scores.position + column);
+  // With all maxima found first, no row's powers wait for one.
+  setFactors(reduce(Op::MaxNum, initOf(softmax.peak), score, column));
+  Expr peak = load(pool, Scalar::F32, factors, offset);
+  Expr power =
+      build(Op::Keep, Scalar::F32,
+            {rebuild(softmax.power, score - peak), weights.position + column},
+            weights.buffer);
+  Expr total = reduce(Op::Add, initOf(softmax.total), power, column);
+  setFactors(replace(softmax.factor, softmax.total, total) * division.headroom);
+}
+
+Product BlockWriter::outputProduct() {
+  auto [buffer, address, value] = attention.output;
+  Contraction product = local(attention.second);
+  value = local(value);
+  if (late) {
+    factors = builder.scratch(Scalar::F32, pool.index(size));
+    product.right = product.right * (1 / late->headroom);
+    Expr sum = reduce(Op::Add, initOf(product.reduction),
+                      product.left * product.right, product.depth);
+    value = replace(value, std::exchange(product.reduction, sum),
+                    sum * load(pool, Scalar::F32, factors, offset));
+  }
+  return {builder, product, {buffer, local(address), value}};
+}
+
 void BlockWriter::write() {
   Exprs units = attention.batch;
   units.push_back(block);
@@ -163,10 +221,8 @@ void BlockWriter::write() {
                                      estimateTrips(attention.second.columns)) /
                                     (builder.target.vectorBytes / 2.0));
   enterBlock();
-  auto [buffer, address, value] = attention.output;
   Product scores(builder, local(attention.first), storeOf(attention.scores));
-  Product output(builder, local(attention.second),
-                 {buffer, local(address), local(value)});
+  Product output = outputProduct();
   Expr zero = pool.index(0),
        isNewBatch = builder.isFirstUnit | equal(block, zero);
   for (Product *product : {&scores, &output})
@@ -181,13 +237,16 @@ void BlockWriter::write() {
     product.multiply(tiles, {zero, panels}, depthLimit);
   };
 
-  Expr panels = livePanels(scores, isNewBatch), columns;
+  Expr panels = livePanels(scores, isNewBatch);
+  Expr columns = extentOf(attention.scores.column), depthLimit;
   if (panels != scores.panelCount())
-    columns = minOf(panels * scores.tile().width(),
-                    extentOf(attention.scores.column));
+    depthLimit = columns = minOf(panels * scores.tile().width(), columns);
   run(scores, panels, {});
-  addWeights(columns);
-  run(output, output.panelCount(), columns);
+  if (late)
+    addPowers(*late, columns);
+  else
+    addWeights(columns);
+  run(output, output.panelCount(), depthLimit);
 
   builder.facts.family = "attention";
   builder.facts.tileSizes = {size, scores.tile().rows, scores.tile().width()};

@@ -24,6 +24,13 @@ Expr inRegisterType(Expr e) {
   return e->type == Scalar::I1 ? cast(Op::SignExtend, Scalar::I32, e) : e;
 }
 
+/// Then no partial result is NaN either, and each may start from the same.
+bool isMaxFromNumber(Expr reduction) {
+  Expr init = initOf(reduction);
+  return combinerOf(reduction) == Op::MaxNum && init.is(Op::Const) &&
+         equal(init, init).isTrue();
+}
+
 } // namespace
 
 void Reductions::hoist(ArrayRef<Expr> roots) {
@@ -106,6 +113,10 @@ Expr Reductions::combine(Expr reduction, Expr total, Expr term) const {
   if (combinerOf(reduction) == Op::Add && isFloat(term->type) &&
       term.is(Op::Mul) && !strictFp)
     return mulAdd(term[0], term[1], total);
+  // x86's one instruction for a maximum gives its second operand on a NaN.
+  if (isMaxFromNumber(reduction) &&
+      values.target.architecture == Architecture::X86)
+    return select(less(total, term), term, total);
   return apply(combinerOf(reduction), total, term);
 }
 
@@ -283,7 +294,7 @@ Expr Reductions::total(Expr reduction, ArrayRef<Value *> partials) {
   };
   auto join = [&](Value *a, Value *b) {
     Expr left = opaque(a);
-    return values.get(apply(combinerOf(reduction), left, opaque(b)));
+    return values.get(combine(reduction, left, opaque(b)));
   };
   Value *sum = partials[0];
   for (Value *partial : partials.drop_front())
@@ -297,8 +308,8 @@ Expr Reductions::total(Expr reduction, ArrayRef<Value *> partials) {
     Value *low = part(0);
     sum = join(low, part(half));
   }
-  return apply(combinerOf(reduction), initOf(reduction),
-               cast(Op::Truncate, reduction->type, opaque(sum)));
+  return combine(reduction, initOf(reduction),
+                 cast(Op::Truncate, reduction->type, opaque(sum)));
 }
 
 void Reductions::emitReordered(ArrayRef<Expr> loops) {
@@ -319,7 +330,10 @@ void Reductions::emitReordered(ArrayRef<Expr> loops) {
     for (unsigned copy = 0; copy < copies; ++copy)
       for (auto [loop, term] : zip_equal(loops, terms))
         state.push_back(values.get(
-            identityOf(values.pool, combinerOf(loop), term->type), width));
+            isMaxFromNumber(loop)
+                ? initOf(loop)
+                : identityOf(values.pool, combinerOf(loop), term->type),
+            width));
     state = sweepVectors(loops, terms, vars, width, state);
     ValueList totals;
     for (auto [i, loop] : enumerate(loops)) {

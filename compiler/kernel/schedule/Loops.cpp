@@ -95,6 +95,8 @@ unsigned evenUnroll(const Loop &loop, unsigned wanted) {
   double count = std::ceil(double(extentOf(loop.var)->range.high) / loop.lanes);
   if (count > 4 * wanted)
     return wanted;
+  if (count <= wanted + 1)
+    return std::max(count, 1.0);
   return std::max(std::ceil(count / std::max(std::round(count / wanted), 1.0)),
                   1.0);
 }
@@ -239,8 +241,8 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
   Direction direction = chooseDirection(builder, stage);
   sinkVector(stage, direction.var);
   stage = hoistConstants(builder, stage, direction.var);
-  stage = useReciprocals(builder, stage, direction.var);
   stage.store.value = cheapenReductions(builder, stage.store.value);
+  stage = useReciprocals(builder, stage, direction.var);
   stage = cacheRows(builder, stage, direction.var);
   stage = prefetchRows(builder, stage, direction.var);
 

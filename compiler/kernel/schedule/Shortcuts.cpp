@@ -3,6 +3,8 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/schedule/Softmax.h"
+#include "compiler/kernel/schedule/Variance.h"
 
 #include <cmath>
 
@@ -12,22 +14,23 @@ namespace {
 /// Fewer terms do not repay the steps at the end.
 constexpr double kMinTerms = 8;
 
-/// `loop` in terms of `other`, which runs over as many terms; or null.
-Expr derive(Expr loop, Expr other, bool isStrict) {
-  Expr term = substitute(termOf(other), other->loopVars(), loop->loopVars());
-  // All of a row is minus infinity just if its maximum is.
-  if (combinerOf(loop) == Op::And && combinerOf(other) == Op::Maximum) {
-    Expr least = literal(other, -INFINITY);
-    if (initOf(other) == least && termOf(loop) == equal(term, least))
-      return initOf(loop) & equal(other, least);
-  }
-  // A layer norm sums each row in f32 and again in f64.
-  bool areSums = combinerOf(loop) == Op::Add && combinerOf(other) == Op::Add;
-  if (areSums && !isStrict && term.is(Op::FloatCast) && isWidening(term) &&
-      term[0] == termOf(loop) && initOf(loop).isConst(0) &&
-      initOf(other).isConst(0))
-    return cast(Op::FloatCast, loop->type, other);
-  return {};
+/// A layer norm sums each row in f32, and again in f64.
+Expr roundFromWideSums(Expr value) {
+  auto isPlainSum = [](Expr loop) {
+    return combinerOf(loop) == Op::Add && initOf(loop).isConst(0);
+  };
+  SmallVector<Expr> loops = collect(value, Op::Reduce);
+  return rewrite(value, Op::Reduce, [&](Expr narrow) {
+    for (Expr wide : loops)
+      if (Expr term = termOf(wide);
+          isPlainSum(narrow) && isPlainSum(wide) && term.is(Op::FloatCast) &&
+          isWidening(term) &&
+          extentsOf(wide->loopVars()) == extentsOf(narrow->loopVars()) &&
+          substitute(term[0], wide->loopVars(), narrow->loopVars()) ==
+              termOf(narrow))
+        return cast(Op::FloatCast, narrow->type, wide);
+    return narrow;
+  });
 }
 
 /// x86 takes five instructions for IEEE's maximum, and one for that of
@@ -55,14 +58,8 @@ Expr maximumOfBits(Expr maximum) {
 
 Expr cheapenReductions(const KernelBuilder &builder, Expr value) {
   const Target &target = builder.target;
-  SmallVector<Expr> reductions = collect(value, Op::Reduce);
-  value = rewrite(value, Op::Reduce, [&](Expr loop) {
-    for (Expr other : reductions)
-      if (extentsOf(other->loopVars()) == extentsOf(loop->loopVars()))
-        if (Expr derived = derive(loop, other, builder.options.strictFp))
-          return derived;
-    return loop;
-  });
+  if (!builder.options.strictFp)
+    value = mergeVariancePasses(cheapenSoftmax(roundFromWideSums(value)));
   bool hasIntegerMaxima = target.architecture == Architecture::X86 &&
                           target.vectorBytes >= 32 && target.hasWideIntegers;
   return hasIntegerMaxima ? rewrite(value, Op::Reduce, maximumOfBits) : value;

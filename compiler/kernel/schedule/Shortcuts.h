@@ -5,8 +5,9 @@
 
 namespace kiln {
 
-/// Derives reductions from others over the same row, and restates float maxima
-/// in fewer instructions. NaN and the sign of zero come out as before.
+/// Derives reductions from others over the same row, and restates softmaxes,
+/// variances and float maxima in fewer instructions. NaN and the sign of zero
+/// come out as before.
 Expr cheapenReductions(const KernelBuilder &builder, Expr value);
 
 } // namespace kiln

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 ELEMENTS = {"float32": "f32", "float16": "f16", "int8": "i8", "int32": "i32"}
+MINUS_INFINITY = "0xFF800000"
 
 
 def random(*shape, seed=0):
@@ -112,6 +113,24 @@ class Module:
         kiln("run", "m.mlir", *inputs, "--output", "y.npy", "--threads", 3, *flags)
         kiln("compile", "m.mlir", "--report", "r.json", *flags)
         return np.load(kiln.folder / "y.npy"), json.loads(kiln.read("r.json"))
+
+
+def softmax(module, scores, logarithm=False):
+    """Along the last of three dimensions."""
+    every, row, shape = "h, i, j", "h, i", scores.shape
+    out = (module.filled(shape), every)
+    peaks = (module.filled(shape[:2], MINUS_INFINITY), row)
+    peak = module.generic("hij", [(scores, every)], peaks, "%y = arith.maximumf %x0, %x1 : f32")
+    body = "%y = arith.subf %x0, %x1 : f32"
+    lowered = module.generic("hij", [(scores, every), (peak, row)], out, body)
+    powers = module.generic("hij", [(lowered, every)], out, "%y = math.exp %x0 : f32")
+    totals = (module.filled(shape[:2]), row)
+    total = module.generic("hij", [(powers, every)], totals, "%y = arith.addf %x0, %x1 : f32")
+    if logarithm:
+        body = "%l = math.log %x1 : f32\n%y = arith.subf %x0, %l : f32"
+        return module.generic("hij", [(lowered, every), (total, row)], out, body)
+    body = "%y = arith.divf %x0, %x1 : f32"
+    return module.generic("hij", [(powers, every), (total, row)], out, body)
 
 
 def families(report):

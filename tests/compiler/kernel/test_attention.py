@@ -2,22 +2,7 @@
 
 import numpy as np
 import pytest
-from modules import Module, assert_close, families, random, remarks
-
-MINUS_INFINITY = "0xFF800000"
-
-
-def softmax(module, scores):
-    every, row, shape = "h, i, j", "h, i", scores.shape
-    peaks = (module.filled(shape[:2], MINUS_INFINITY), row)
-    peak = module.generic("hij", [(scores, every)], peaks, "%y = arith.maximumf %x0, %x1 : f32")
-    body = "%d = arith.subf %x0, %x1 : f32\n%y = math.exp %d : f32"
-    out = (module.filled(shape), every)
-    powers = module.generic("hij", [(scores, every), (peak, row)], out, body)
-    totals = (module.filled(shape[:2]), row)
-    total = module.generic("hij", [(powers, every)], totals, "%y = arith.addf %x0, %x1 : f32")
-    body = "%y = arith.divf %x0, %x1 : f32"
-    return module.generic("hij", [(powers, every), (total, row)], out, body)
+from modules import Module, assert_close, families, random, remarks, softmax
 
 
 def attend(kiln, q, k, v, mask=None, dynamic=False):
@@ -83,3 +68,10 @@ def test_rows_that_two_blocks_share_round_alike(kiln, rows):
     for threads in (1, 2, 5, 16):
         kiln("run", "m.mlir", *inputs, "--threads", threads, "--output", f"{threads}.out.npy")
     assert len({kiln.read(f"{threads}.out.npy") for threads in (1, 2, 5, 16)}) == 1
+
+
+@pytest.mark.parametrize("columns", [7, 64, 227])
+def test_values_near_the_largest_float_do_not_overflow(kiln, columns):
+    """Equal scores give powers of 1, whose products add up to more than the result."""
+    values = np.full((2, columns, 18), 3e38, np.float32)
+    attend(kiln, np.zeros((2, 50, 9), np.float32), random(2, columns, 9), values)

@@ -27,9 +27,9 @@ def filters(count, channels, size=3):
     return random(count, channels, size, size) / (size * channels**0.5)
 
 
-def winograd(kiln, x, weights):
+def winograd(kiln, x, weights, *flags):
     module = Module()
-    found, report = module.run(kiln, convolve(module, module.argument(x), weights))
+    found, report = module.run(kiln, convolve(module, module.argument(x), weights), *flags)
     assert "winograd" in families(report)
     return found
 
@@ -49,11 +49,16 @@ def test_a_chain_changes_layout_once_and_pads_without_a_copy(kiln):
 
 
 @pytest.mark.parametrize(
-    ("shape", "count"), [((1, 72, 23, 30), 80), ((3, 67, 13, 9), 75), ((1, 160, 7, 9), 192)]
+    ("shape", "count", "cpu"),
+    [
+        ((1, 72, 23, 30), 80, "native"),
+        ((3, 67, 13, 9), 75, "native"),
+        ((1, 160, 7, 9), 192, "x86-64"),
+    ],
 )
-def test_winograd_on_ragged_planes(kiln, shape, count):
+def test_winograd_on_ragged_planes(kiln, shape, count, cpu):
     x, weights = random(*shape), filters(count, shape[1])
-    assert_close(winograd(kiln, x, weights), reference(x, weights))
+    assert_close(winograd(kiln, x, weights, "--cpu", cpu), reference(x, weights))
 
 
 @pytest.mark.parametrize("pixel", [1e4, 1e6, 1e30, np.inf, np.nan])

@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from modules import Module, assert_close, random
-
-MINUS_INFINITY = "0xFF800000"
+from modules import MINUS_INFINITY, Module, assert_close, random, softmax
 
 
 def reduce(module, x, kept, combiner, start):
@@ -42,6 +40,39 @@ def test_a_shared_divisor_may_be_tiny_or_huge(kiln):
     result = module.generic("abc", operands, out, "%y = arith.divf %x0, %x1 : f32")
     with np.errstate(invalid="ignore"):
         assert_close(module.run(kiln, result)[0], x / x.sum(-1, float, keepdims=True), 1e-5)
+
+
+@pytest.mark.parametrize("logarithm", [False, True])
+@pytest.mark.parametrize("length", [3, 37, 150])
+def test_softmax_of_rows_that_are_not_finite(kiln, length, logarithm):
+    x, lowest = random(1, 9, length), np.finfo(np.float32).min
+    x[0, 0, 1], x[0, 1, -1], x[0, 2, 0], x[0, 3, 1:] = np.nan, np.inf, np.nan, -np.inf
+    x[0, 4], x[0, 5], x[0, 6], x[0, 6, 2], x[0, 7] = -np.inf, lowest, -np.inf, lowest, np.nan
+    module = Module()
+    found, _ = module.run(kiln, softmax(module, module.argument(x), logarithm))
+    with np.errstate(invalid="ignore"):
+        lowered = x.astype(float) - x.max(-1, keepdims=True)
+        expected = lowered - np.log(np.exp(lowered).sum(-1, keepdims=True))
+    assert_close(found, expected if logarithm else np.exp(expected), 1e-5)
+
+
+@pytest.mark.parametrize("length", [9, 1001])
+def test_a_wide_variance_takes_one_pass_and_survives_any_row(kiln, length):
+    x = random(7, length)
+    x[0], x[1], x[2, 0], x[3, 0], x[4, 5], x[5, 0] = 3e37, x[1] + 1e6, 1e18, np.inf, np.inf, np.nan
+    module = Module()
+    value, zeros = (module.argument(x), "i, j"), (module.filled((7,), element="f64"), "i")
+    widen = "%w = arith.extf %x0 : f32 to f64\n"
+    total = module.generic("ij", [value], zeros, widen + "%y = arith.addf %w, %x1 : f64")
+    body = f"%n = arith.constant {length}.0 : f64\n%y = arith.divf %x0, %n : f64"
+    mean = module.generic("i", [(total, "i")], zeros, body)
+    body = "%d = arith.subf %w, %x1 : f64\n%s = arith.mulf %d, %d : f64\n"
+    body = widen + body + "%y = arith.addf %s, %x2 : f64"
+    squares = module.generic("ij", [value, (mean, "i")], zeros, body)
+    found, report = module.run(kiln, squares)
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_allclose(found, x.astype(float).var(-1) * length, rtol=1e-11)
+    assert "div(" not in report["kernels"][0]["description"]
 
 
 @pytest.mark.parametrize("axis", [0, 2])
