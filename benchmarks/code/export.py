@@ -5,6 +5,7 @@ from pathlib import Path
 
 import catalog
 import fresh
+import second
 import torch
 from cases import Case
 from exported import ROOT
@@ -18,6 +19,8 @@ GROUPS = {
     "models": (catalog.MODELS, 1e-3),
     "fresh_kernels": (fresh.KERNELS, 1e-4),
     "fresh_models": (fresh.MODELS, 1e-3),
+    "second_kernels": (second.KERNELS, 1e-4),
+    "second_models": (second.MODELS, 1e-3),
 }
 
 
