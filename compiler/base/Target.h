@@ -20,6 +20,10 @@ struct Target {
   unsigned vectorRegisters = 16;
   uint64_t l1Bytes = 32 << 10;
   uint64_t l2Bytes = 256 << 10;
+  /// How fast one core streams from memory.
+  double memoryBytesPerCycle = 5;
+  /// Integer and logic instructions need not wait for the multipliers' pipes.
+  bool hasSparePipes = false;
 
   bool hasFma = false;
   /// Converts vectors between f16 and f32: F16C, or NEON.

@@ -180,6 +180,10 @@ void describeHardware(ResolvedTarget &target) {
   target.hasWideIntegers = has("avx2") || !has("avx");
   target.hasInt8Dot = has(avx512 ? "avx512vnni" : "avxvnni");
   target.hasBf16Dot = avx512 && has("avx512bf16");
+  if (avx512 && StringRef(target.cpu).starts_with("znver")) {
+    target.memoryBytesPerCycle = 9;
+    target.hasSparePipes = true;
+  }
 }
 
 /// Completes a target that has its architecture, triple and name.

@@ -17,7 +17,7 @@ void optimize(TensorGraph &graph, const Compilation &compilation) {
     splitLongSums(graph);
   // Layouts decide the order of loops, on which fusion depends.
   if (options.dataTiling)
-    chooseLayouts(graph);
+    chooseLayouts(graph, compilation.target);
   crop(graph);
   fuse(graph);
   if (compilation.leanness < kMaxLeanness)

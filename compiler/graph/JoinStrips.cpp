@@ -53,10 +53,9 @@ int64_t rowSizeOf(const Tensor &tensor, size_t count) {
   return strideOf(tensor.positionOf(row.pool(), tensor.indices()), row)->value;
 }
 
-bool isStaticPast(const Tensor &tensor, size_t count) {
-  Exprs vars = tensor.loopVars();
+bool isStaticPast(ArrayRef<Expr> vars, size_t count) {
   return count < vars.size() &&
-         llvm::all_of(ArrayRef(vars).drop_front(count - 1), isStatic);
+         llvm::all_of(vars.drop_front(count - 1), isStatic);
 }
 
 bool Joiner::suits(const Tensor &tensor, ArrayRef<Expr> outer) {
@@ -114,10 +113,16 @@ Stage Joiner::rowStageOf(const Tensor &tensor, ArrayRef<Expr> own,
   return stage;
 }
 
-/// The window's outermost variables must pick the source's image, and then its
+/// Some of the window's variables must pick the source's image, and one its
 /// rows.
 bool Joiner::findWindow(Strips &strips, Expr read, const Tensor &window) {
-  Exprs vars = window.loopVars(), indices = leadingIndicesOf(read, vars.size());
+  Exprs own = window.loopVars(), vars = own;
+  Exprs indices = leadingIndicesOf(read, vars.size());
+  auto placeOf = [&](Expr var) {
+    auto picks = [&](Expr index) { return index.uses(var); };
+    return std::pair(llvm::find_if(indices, picks), llvm::find(own, var));
+  };
+  llvm::sort(vars, [&](Expr a, Expr b) { return placeOf(a) < placeOf(b); });
   auto [index, row] =
       std::mismatch(indices.begin(), indices.end(), vars.begin());
   if (index == indices.end() || !constantOf(strideOf(*index, *row)))
@@ -140,7 +145,7 @@ bool Joiner::findWindow(Strips &strips, Expr read, const Tensor &window) {
       return false;
   }
   return strips.stride > 0 && strips.stride <= strips.height &&
-         isStaticPast(source, count) && isStaticPast(window, count) &&
+         isStaticPast(source.loopVars(), count) && isStaticPast(vars, count) &&
          double(rowSizeOf(source, count)) * bytesOf(source.type) *
                  strips.height <=
              cacheBytes / 2;
@@ -149,7 +154,8 @@ bool Joiner::findWindow(Strips &strips, Expr read, const Tensor &window) {
 Tensor *Joiner::findLast(Strips &strips, const Tensor &window) {
   Tensor *last = window.layout.border ? nullptr : readers.soleReaderOf(window);
   Expr read = last ? soleLoadOf(window, *last) : Expr();
-  if (!read)
+  if (!read || !std::equal(strips.outer.begin(), strips.outer.end(),
+                           window.loopVars().begin()))
     return nullptr;
   Exprs own = leadingIndicesOf(read, strips.outer.size());
   for (auto [index, var] : llvm::zip_equal(own, strips.outer))

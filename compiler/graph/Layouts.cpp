@@ -9,8 +9,12 @@ namespace {
 
 using Order = SmallVector<unsigned, 4>;
 
-/// A window runs well along rows of this length, and needs no other layout.
-constexpr double kLongRow = 32;
+/// A window runs well along rows of this many vectors, and needs no other
+/// layout.
+constexpr double kLongRow = 4;
+
+/// What is read no more often than this is not worth a copy.
+constexpr double kFewReads = 2;
 
 bool isFreeToLayOut(const Tensor &tensor) {
   return tensor.role == Role::Stored && !tensor.escapes;
@@ -37,7 +41,8 @@ bool areAlike(const Tensor &tensor, Order a, Order b) {
 
 class Chooser {
 public:
-  explicit Chooser(TensorGraph &graph) : graph(graph) {}
+  Chooser(TensorGraph &graph, const Target &target)
+      : graph(graph), target(target) {}
 
   void run();
 
@@ -46,10 +51,16 @@ private:
   void inherit(Tensor &tensor);
   Expr withDepthInnermost(Expr load, Expr weights, const Tensor &user);
   Expr pastPadding(Expr load);
-  /// The source of a pad, if a border on it can take the pad's place.
-  Tensor *borderedSourceOf(const Tensor &tensor);
+  /// If `read` loads a pad, a tensor whose border can take the pad's place.
+  Tensor *borderedSourceOf(Expr read);
+  Tensor &copyOf(const Tensor &source, const Tensor &user);
+  bool isWorthACopy(Expr read) {
+    return estimateTrips(read->freeVars) >
+           kFewReads * graph.sourceOf(read).elements();
+  }
 
   TensorGraph &graph;
+  const Target &target;
   std::vector<TensorId> order;
 };
 
@@ -77,25 +88,38 @@ void Chooser::inherit(Tensor &tensor) {
   });
 }
 
-Tensor *Chooser::borderedSourceOf(const Tensor &tensor) {
-  if (!tensor.padding || !isFreeToLayOut(tensor))
+Tensor &Chooser::copyOf(const Tensor &source, const Tensor &user) {
+  Tensor &copy = graph.addFor(user, source.type, source.shape());
+  copy.value = graph.readThroughViews(
+      load(graph.pool, source.type, source.id, copy.indices()));
+  inherit(copy);
+  order.push_back(copy.id);
+  return copy;
+}
+
+Tensor *Chooser::borderedSourceOf(Expr read) {
+  Tensor &padded = graph.sourceOf(read);
+  if (!padded.padding || !isFreeToLayOut(padded) ||
+      !padded.padding->value.is(Op::Const))
     return nullptr;
-  const Padding &padding = *tensor.padding;
+  Padding &padding = *padded.padding;
   Tensor &source = graph[padding.source];
   for (auto [var, before, after] :
        llvm::zip(source.vars, padding.before, padding.after))
     if (before + after > 0 && !isStatic(var))
       return nullptr;
   Expr border = source.layout.border;
-  return isFreeToLayOut(source) && padding.value.is(Op::Const) &&
-                 (!border || border == padding.value)
-             ? &source
-             : nullptr;
+  if (isFreeToLayOut(source) && (!border || border == padding.value))
+    return &source;
+  if (!isWorthACopy(read))
+    return nullptr;
+  padding.source = copyOf(source, padded).id;
+  return &graph[padding.source];
 }
 
 Expr Chooser::pastPadding(Expr read) {
   Tensor &padded = graph.sourceOf(read);
-  Tensor *source = borderedSourceOf(padded);
+  Tensor *source = borderedSourceOf(read);
   if (!source)
     return read;
   Layout &layout = source->layout;
@@ -127,13 +151,10 @@ Expr Chooser::withDepthInnermost(Expr read, Expr weights, const Tensor &user) {
     return read;
   }
   // What is read once can be packed as it is read.
-  if (estimateTrips(read->freeVars) <= 2 * source.elements())
+  if (!isWorthACopy(read))
     return read;
-  Tensor &copy = graph.addFor(user, source.type, source.shape());
-  copy.value = load(graph.pool, source.type, source.id, copy.indices());
+  Tensor &copy = copyOf(source, user);
   copy.layout.order = wanted;
-
-  order.push_back(copy.id);
   return load(graph.pool, read->type, copy.id, indicesOf(read), guardOf(read));
 }
 
@@ -151,7 +172,9 @@ void Chooser::visit(Tensor &tensor) {
     Exprs vars = tensor.loopVars();
     weights = weightsOf(loops[0], graph.constants);
     contraction = matchContraction(tensor.value, vars, graph.constants);
-    bool hasLongRows = vars.empty() || estimateTrips(vars.back()) >= kLongRow;
+    bool hasLongRows =
+        vars.empty() || estimateTrips(vars.back()) * bytesOf(tensor.type) >=
+                            kLongRow * target.vectorBytes;
     if (weights && (contraction ? contraction->right == weights : !hasLongRows))
       mapReads(
           [&](Expr read) { return withDepthInnermost(read, weights, tensor); });
@@ -180,6 +203,8 @@ void Chooser::run() {
 
 } // namespace
 
-void chooseLayouts(TensorGraph &graph) { Chooser(graph).run(); }
+void chooseLayouts(TensorGraph &graph, const Target &target) {
+  Chooser(graph, target).run();
+}
 
 } // namespace kiln

@@ -25,7 +25,7 @@ void splitLongSums(TensorGraph &graph);
 
 /// Lays out tensors so that contractions read their depth, and write their
 /// columns, contiguously. Gives a border to those that windows read padded.
-void chooseLayouts(TensorGraph &graph);
+void chooseLayouts(TensorGraph &graph, const Target &target);
 
 /// Shrinks each tensor to the part that is read, so that slices move up.
 void crop(TensorGraph &graph);

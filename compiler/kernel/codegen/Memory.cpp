@@ -3,9 +3,10 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/codegen/ControlFlow.h"
 #include "compiler/kernel/codegen/Values.h"
 
-#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 
@@ -21,15 +22,6 @@ Constant *zerosIn(Module &module) {
     return new GlobalVariable(module, type, true, GlobalValue::PrivateLinkage,
                               Constant::getNullValue(type), "zeros");
   });
-}
-
-/// A mask that applies `pattern`, over two groups of four, to each such pair.
-SmallVector<int> inGroupsOfFour(unsigned lanes, std::array<int, 4> pattern) {
-  SmallVector<int> mask;
-  for (unsigned group = 0; group < lanes; group += 4)
-    for (int from : pattern)
-      mask.push_back(group + from % 4 + (from < 4 ? 0 : lanes));
-  return mask;
 }
 
 } // namespace
@@ -91,6 +83,52 @@ Value *Values::loadAt(Value *address, Scalar type, unsigned lanes, Expr guard) {
                                    Align(bytesOf(type)));
 }
 
+/// Resampling reads a few neighbours in order, which one load and a permutation
+/// fetch several times as fast as x86's gather.
+Value *Values::gather(BufferId buffer, Scalar type, Expr position, Expr guard) {
+  unsigned lanes = std::max(widthOf(position), widthOf(guard));
+  Type *vector = storedTypeOf(type, lanes);
+  Align align(bytesOf(type));
+  auto fromAnywhere = [&] {
+    return ValueList{builder.CreateMaskedGather(
+        vector, laneAddressesOf(buffer, type, position, lanes), align,
+        get(guard, lanes), Constant::getNullValue(vector))};
+  };
+  if (target.architecture != Architecture::X86 || !target.hasWideIntegers ||
+      bytesOf(type) != 4 || lanes < 8 || lanes * 4 > target.vectorBytes ||
+      !guard.isTrue())
+    return fromAnywhere()[0];
+
+  Expr varying = position;
+  if (position.is(Op::Sum))
+    for (auto [term, scale] : zip(position->args, position->numbers))
+      if (widthOf(term) == 1)
+        varying = varying - term * scale;
+  Value *all = get(varying), *first = builder.CreateExtractElement(all, 0UL);
+  Value *offsets = builder.CreateSub(all, spread(first, lanes));
+  Value *last = builder.CreateExtractElement(offsets, lanes - 1);
+  Expr isNear = pool.carried(Scalar::I1);
+  bind(isNear,
+       builder.CreateAnd(builder.CreateICmpULT(last, builder.getInt64(lanes)),
+                         builder.CreateAndReduce(builder.CreateICmpULE(
+                             offsets, spread(last, lanes)))));
+  auto fromNearby = [&] {
+    Type *words = typeOf(Scalar::I32, lanes);
+    Value *end = spread(builder.CreateTrunc(last, builder.getInt32Ty()), lanes);
+    Value *window = builder.CreateMaskedLoad(
+        words,
+        builder.CreateGEP(builder.getInt32Ty(),
+                          addressOf(buffer, type, position - varying), first),
+        align, builder.CreateICmpSLE(builder.CreateStepVector(words), end));
+    Value *chosen = builder.CreateIntrinsic(
+        lanes == 8 ? Intrinsic::x86_avx2_permd
+                   : Intrinsic::x86_avx512_permvar_si_512,
+        {window, builder.CreateTrunc(offsets, words)});
+    return ValueList{builder.CreateBitCast(chosen, vector)};
+  };
+  return emitBranch(*this, isNear, fromNearby, fromAnywhere)[0];
+}
+
 Value *Values::loadStored(BufferId buffer, Scalar type, Expr position,
                           Expr guard) {
   unsigned lanes = std::max(widthOf(position), widthOf(guard));
@@ -103,10 +141,7 @@ Value *Values::loadStored(BufferId buffer, Scalar type, Expr position,
     return builder.CreateMaskedLoad(vector, from(0), Align(bytesOf(type)),
                                     get(guard), Constant::getNullValue(vector));
   if (widthOf(guard) > 1 || !stride)
-    return builder.CreateMaskedGather(
-        vector, laneAddressesOf(buffer, type, position, lanes),
-        Align(bytesOf(type)), get(guard, lanes),
-        Constant::getNullValue(vector));
+    return gather(buffer, type, position, guard);
   if (lanes == 1 || stride.isConst(1))
     return loadAt(from(0), type, lanes, guard);
   if (stride.isConst(-1))
@@ -169,93 +204,6 @@ void Values::prefetch(BufferId buffer, Expr position) {
              Intrinsic::prefetch, builder.getPtrTy(),
              {laneAddressOf(buffer, Scalar::I8, position, 0),
               builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)}));
-}
-
-bool Values::isStrided(Expr position) const {
-  Expr stride = widthOf(position) >= 4 ? laneStrideOf(position) : Expr();
-  return stride && !stride->range.within(-1, 2);
-}
-
-/// Transposes the square that four vectors form in each group of four lanes.
-ValueList Values::transposeGroups(ArrayRef<Value *> rows) {
-  auto shuffle = [&](Value *a, Value *b, std::array<int, 4> pattern) {
-    return builder.CreateShuffleVector(a, b,
-                                       inGroupsOfFour(lanesOf(a), pattern));
-  };
-  ValueList columns;
-  for (int half : {0, 2}) {
-    std::array pattern{half, half + 4, half + 1, half + 5};
-    Value *upper = shuffle(rows[0], rows[1], pattern);
-    Value *lower = shuffle(rows[2], rows[3], pattern);
-    columns.push_back(shuffle(upper, lower, {0, 1, 4, 5}));
-    columns.push_back(shuffle(upper, lower, {2, 3, 6, 7}));
-  }
-  return columns;
-}
-
-/// The four loads lie at consecutive addresses, so each lane has a run of four.
-void Values::loadFour(ArrayRef<Expr> loads) {
-  Expr first = loads[0];
-  ValueList rows;
-  for (unsigned row = 0; row < 4; ++row) {
-    ValueList runs;
-    for (unsigned which = row; which < widthOf(first); which += 4)
-      runs.push_back(
-          loadAt(laneAddressOf(first->value, first->type, first[1], which),
-                 first->type, 4, guardOf(first)));
-    rows.push_back(runs.size() == 1 ? runs[0]
-                                    : concatenateVectors(builder, runs));
-  }
-  for (auto [load, column] : zip_equal(loads, transposeGroups(rows)))
-    bind(load, column);
-}
-
-void Values::storeFour(ArrayRef<Store> stores) {
-  auto [buffer, address, first] = stores[0];
-  unsigned lanes = widthOf(address);
-  ValueList rows = transposeGroups(ValueList(
-      map_range(stores, [&](const Store &s) { return get(s.value, lanes); })));
-  for (unsigned which = 0; which < lanes; ++which) {
-    Value *run = builder.CreateShuffleVector(
-        rows[which % 4], createSequentialMask(which / 4 * 4, 4, 0));
-    builder.CreateAlignedStore(
-        run, laneAddressOf(buffer, first->type, address, which),
-        Align(bytesOf(first->type)));
-  }
-}
-
-void Values::store(ArrayRef<Store> stores) {
-  while (!stores.empty()) {
-    auto [buffer, address, value] = stores[0];
-    bool isRun =
-        stores.size() >= 4 && value->type != Scalar::I1 && isStrided(address);
-    for (int i = 1; isRun && i < 4; ++i)
-      isRun = stores[i].buffer == buffer && stores[i].address == address + i;
-    if (isRun)
-      storeFour(stores.take_front(4));
-    else
-      store(buffer, address, value);
-    stores = stores.drop_front(isRun ? 4 : 1);
-  }
-}
-
-void Values::transposeLoads(ArrayRef<Expr> roots) {
-  SetVector<Expr> strided;
-  walk(roots, [&](Expr e) {
-    if (isKnown(e) || e->isLoop())
-      return false;
-    if (e.is(Op::Load) && e->type != Scalar::I1 && widthOf(guardOf(e)) == 1 &&
-        isStrided(e[1]))
-      strided.insert(e);
-    return true;
-  });
-  for (Expr first : strided) {
-    Exprs run;
-    for (int offset = 0; offset < 4; ++offset)
-      run.push_back(rebuild(first, {guardOf(first), first[1] + offset}));
-    if (all_of(run, [&](Expr e) { return strided.contains(e) && !isKnown(e); }))
-      loadFour(run);
-  }
 }
 
 } // namespace kiln

@@ -82,12 +82,15 @@ private:
                       Expr guard);
   llvm::Value *loadStored(BufferId buffer, Scalar type, Expr position,
                           Expr guard);
+  llvm::Value *gather(BufferId buffer, Scalar type, Expr position, Expr guard);
   void store(BufferId buffer, Expr position, Expr value);
   llvm::Value *emitLoad(BufferId buffer, Scalar type, Expr position,
                         Expr guard);
   void prefetch(BufferId buffer, Expr position);
-  /// Whether the lanes of `position` lie too far apart for one access.
-  bool isStrided(Expr position) const;
+  /// How many accesses, from `position` on, are cheaper together; or 0.
+  int64_t runLengthAt(Expr position) const;
+  void loadWoven(ArrayRef<Expr> loads);
+  void storeWoven(ArrayRef<Store> stores);
   ValueList transposeGroups(ArrayRef<llvm::Value *> rows);
   void loadFour(ArrayRef<Expr> loads);
   void storeFour(ArrayRef<Store> stores);

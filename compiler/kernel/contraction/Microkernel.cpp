@@ -25,8 +25,8 @@ Nest tileNest(const Variant &variant, const TileOperands &operands) {
   Expr offset = pool.index(0);
   for (auto [extent, stride] : operands.depth)
     offset = offset + depth.emplace_back(pool.var(extent)) * stride;
-  Expr vector = pool.var(tile.vectors), lane = pool.var(tile.lanes);
-  Nest nest{.loops = {{vector, 1, unsigned(tile.vectors)},
+  Expr vector = pool.var(operands.vectors), lane = pool.var(tile.lanes);
+  Nest nest{.loops = {{vector, 1, unsigned(operands.vectors)},
                       {lane, unsigned(tile.lanes)}},
             .reductionUnroll = variant.unroll};
   for (auto [i, row] : llvm::enumerate(operands.rows)) {
@@ -34,10 +34,10 @@ Nest tileNest(const Variant &variant, const TileOperands &operands) {
         load(pool, tile.format.leftWord(), row.buffer, row.position + offset);
     if (i == 0 && operands.prefetchBytes) {
       Expr step = linearize(pool, depth, extentsOf(depth));
-      left =
-          build(Op::Prefetch, left->type,
-                {left, operands.ahead.position + step * operands.prefetchBytes},
-                operands.ahead.buffer);
+      Expr ahead = operands.ahead.position + step * operands.prefetchBytes;
+      for (int64_t byte = 0; byte < operands.prefetchBytes; byte += kCacheLine)
+        left = build(Op::Prefetch, left->type, {left, ahead + byte},
+                     operands.ahead.buffer);
     }
     Expr address = operands.sums.position + operands.sumsStride * i +
                    vector * tile.lanes + lane;
@@ -66,6 +66,8 @@ std::string symbolOf(const Variant &variant, const TileOperands &operands) {
                             nameOf(format.right));
   symbol += llvm::formatv("_d{0}u{1}m{2}", operands.depth.size(),
                           variant.unroll, variant.multiple);
+  if (operands.vectors < variant.tile.vectors)
+    symbol += llvm::formatv("_v{0}", operands.vectors);
   if (operands.prefetchBytes)
     symbol += llvm::formatv("_p{0}", operands.prefetchBytes);
   return operands.accumulates ? symbol + "_add" : symbol;
@@ -116,7 +118,8 @@ CodePiece defineMicrokernel(const Variant &variant, TileOperands operands,
   CodePiece piece = makePiece(std::move(routine), target);
   piece.symbol = symbolOf(variant, operands);
   piece.facts.family = "microkernel";
-  piece.facts.tileSizes = {int64_t(operands.rows.size()), variant.tile.width()};
+  piece.facts.tileSizes = {int64_t(operands.rows.size()),
+                           operands.vectors * variant.tile.lanes};
   piece.facts.vectorLanes = variant.tile.lanes;
   return piece;
 }

@@ -17,6 +17,8 @@ struct TileOperands {
   /// Outermost first. The last has a stride of 1.
   SmallVector<DepthLevel, 3> depth;
   Place panel;
+  /// How many of the panel's vectors to compute.
+  int64_t vectors;
   Place sums;
   Expr sumsStride;
   /// If not null, tells whether to start from what `sums` holds, or from zero.

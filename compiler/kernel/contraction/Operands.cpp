@@ -132,7 +132,8 @@ RightOperand::RightOperand(KernelBuilder &builder, const Tile &tile,
   builder.remark("hoisted", "the weights are packed at compile time");
 }
 
-PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel) const {
+PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel,
+                                     int64_t vectors) const {
   ExprPool &pool = builder.pool;
   Exprs extents = extentsOf(columns);
   Expr extent = std::exchange(extents.back(), panelsAcross);
@@ -140,7 +141,7 @@ PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel) const {
   Expr &column = result.values.back();
   Expr first = column * tile.width();
   if (extent.is(Op::Const)) {
-    result.vector = pool.var(tile.vectors);
+    result.vector = pool.var(vectors);
     result.lane = pool.var(tile.lanes);
     result.vars = {result.vector, result.lane};
     column = minOf(first + result.vector * tile.lanes, extent - tile.lanes) +
@@ -159,7 +160,7 @@ PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel) const {
 Stage RightOperand::packing(KernelBuilder &builder, Expr index,
                             Expr position) const {
   ExprPool &pool = builder.pool;
-  PanelColumns panel = columnsOf(builder, index);
+  PanelColumns panel = columnsOf(builder, index, tile.vectors);
   Stage stage{depth};
   Expr element = substitute(value, columns, panel.values);
   if (tile.format.dot) {
@@ -210,7 +211,9 @@ void RightOperand::prefetch(KernelBuilder &builder, TileOperands &operands,
                             int64_t parts) const {
   if (!weights)
     return;
-  operands.prefetchBytes = llvm::divideCeil(stored.bytesPerStep(), parts);
+  // Four steps ask for whole lines.
+  operands.prefetchBytes = llvm::alignTo(
+      llvm::divideCeil(stored.bytesPerStep(), parts), kCacheLine / 4);
   // A panel is widened whole, so then it is the next one that will be needed.
   Expr step =
       panel * steps + chunk.first + (needsPacking() ? steps : chunk.count);

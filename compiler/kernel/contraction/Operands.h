@@ -63,15 +63,16 @@ public:
   void pack(KernelBuilder &builder, Span panels);
   /// The panel must be among those last packed.
   Place panelAt(Expr index) const;
-  /// Adds statements only if the columns are dynamic.
-  PanelColumns columnsOf(KernelBuilder &builder, Expr panel) const;
+  /// Those in the panel's first `vectors`. Adds statements only if the columns
+  /// are dynamic.
+  PanelColumns columnsOf(KernelBuilder &builder, Expr panel,
+                         int64_t vectors) const;
 
   bool needsPacking() const {
     return !weights || stored.format.right != tile.format.right;
   }
   /// Has the tiles of a block fetch, each a part, as many weights again as lie
-  /// in
-  /// `chunk` of a panel, from its end on.
+  /// in `chunk` of a panel, from its end on.
   void prefetch(KernelBuilder &builder, TileOperands &operands, Expr panel,
                 Span chunk, Expr part, int64_t parts) const;
 

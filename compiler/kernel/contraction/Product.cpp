@@ -68,12 +68,14 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
           depth->value <= kMaxFusedSteps * factors.format.group() &&
           costOf(epilogue.value) <= kMaxFusedEpilogue;
   bool mixesHeights = !fused && height.is(Op::Const) && builder.leanness == 0;
+  bool mayTrim =
+      columns.size() == 1 && width.is(Op::Const) && builder.leanness == 0;
   TileFormat format = factors.format;
   if (!format.dot && estimate(height) >= kMinRowsToWiden &&
-      builder.leanness == 0)
+      !builder.target.hasSparePipes && builder.leanness == 0)
     format.right = format.sum;
   shape = chooseTile(builder.target, format, height, width,
-                     estimate(depth) / format.group(), mixesHeights);
+                     estimate(depth) / format.group(), mixesHeights, mayTrim);
   fullTiles = tiles = ceilDiv(height, shape.rows);
   if (mixesHeights)
     fullTiles = height - tiles * (shape.rows - 1);
@@ -125,7 +127,9 @@ Span Product::rowsOf(Span block) {
 Expr Product::directStride() const {
   Expr stride = strideOf(epilogue.address, row), height = extentOf(row);
   bool isExact =
-      floorMod(extentOf(columns.back()), shape.width()).isConst(0) &&
+      floorMod(extentOf(columns.back()) + shape.trimmed * shape.lanes,
+               shape.width())
+          .isConst(0) &&
       (fullTiles != tiles || floorMod(height, shape.rows).isConst(0));
   return epilogue.value == total && init.isConst(0) && !isTransposed &&
                  isExact && stride && !stride.usesAny(columns)
@@ -176,13 +180,14 @@ Stage Product::stageOver(Span rows, const PanelColumns &panel,
   return stage;
 }
 
-void Product::multiplyInRegisters(Span block, Span panels, Expr depthLimit) {
+void Product::multiplyInRegisters(Span block, Span panels, int64_t vectors,
+                                  Expr depthLimit) {
   Expr tile = pool.var(block.count), offset = pool.var(shape.rows);
   Expr panel = pool.var(panels.count);
   Expr index = startOf(block.first + tile) + offset;
   if (Expr height = extentOf(row); !height.is(Op::Const))
     index = minOf(index, height - 1);
-  PanelColumns at = right->columnsOf(builder, panels.first + panel);
+  PanelColumns at = right->columnsOf(builder, panels.first + panel, vectors);
 
   Exprs depth;
   Place start = left->rowAt(row);
@@ -203,7 +208,7 @@ void Product::multiplyInRegisters(Span block, Span panels, Expr depthLimit) {
       Nest{.loops = {{tile},
                      {offset, 1, unsigned(shape.rows)},
                      {panel},
-                     {at.vector, 1, unsigned(shape.vectors)},
+                     {at.vector, 1, unsigned(vectors)},
                      {at.lane, unsigned(shape.lanes)}},
            .stores = mapStores(store, Substitution(from, to)),
            .reductionUnroll = std::min(shape.unrollOn(builder.target), 2U)});
@@ -271,16 +276,16 @@ TileOperands Product::chunkOperands(Expr panel, Expr offset, Expr done,
     inner = inner * level.extent;
   operands.panel.position =
       operands.panel.position + done * inner * shape.wordsPerStep();
-  int64_t parts =
-      llvm::bit_floor<uint64_t>(std::min(blockTiles, kMaxPrefetchParts));
+  int64_t parts = std::min(blockTiles, kMaxPrefetchParts);
   if (parts > 1 && builder.leanness == 0)
     right->prefetch(builder, operands, panel, {done * inner, count * inner},
                     floorMod(offset, parts), parts);
   return operands;
 }
 
-void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
-  PanelColumns at = right->columnsOf(builder, panel);
+void Product::multiplyPanel(Span block, Expr panel, int64_t vectors,
+                            Expr depthLimit) {
+  PanelColumns at = right->columnsOf(builder, panel, vectors);
   Expr extent = depthLimit ? depthLimit : left->levels[0].extent;
   Expr length = chunkLength(), direct = directStride(), zero = pool.index(0);
   bool isChunked = length != left->levels[0].extent;
@@ -309,6 +314,7 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
                             : minOf(length, extent - done);
     builder.forEach(block.count, [&](Expr offset) {
       TileOperands operands = chunkOperands(panel, offset, done, count);
+      operands.vectors = vectors;
       if (isChunked || hasPrologue)
         operands.accumulates = less(zero, chunk + int(hasPrologue));
       Expr tile = builder.let(block.first + offset, 0, tiles - 1);
@@ -334,13 +340,27 @@ void Product::multiplyPanel(Span block, Expr panel, Expr depthLimit) {
     finish(kept, kept.first);
 }
 
-void Product::multiply(Span block, Span panels, Expr depthLimit) {
+void Product::multiplyVectors(Span block, Span panels, int64_t vectors,
+                              Expr depthLimit) {
   if (fused)
-    return multiplyInRegisters(block, panels, depthLimit);
+    return multiplyInRegisters(block, panels, vectors, depthLimit);
+  Expr last = panelCount() - (shape.trimmed ? 2 : 1);
   builder.forEach(panels.count, [&](Expr offset) {
-    multiplyPanel(block,
-                  builder.let(panels.first + offset, 0, panelCount() - 1),
+    multiplyPanel(block, builder.let(panels.first + offset, 0, last), vectors,
                   depthLimit);
+  });
+}
+
+void Product::multiply(Span block, Span panels, Expr depthLimit) {
+  if (!shape.trimmed)
+    return multiplyVectors(block, panels, shape.vectors, depthLimit);
+  Expr last = panelCount() - 1, end = panels.first + panels.count;
+  Expr whole = builder.let(minOf(end, last) - panels.first, 0,
+                           pool.index(panels.count->range.high));
+  multiplyVectors(block, {panels.first, whole}, shape.vectors, depthLimit);
+  builder.when(less(last, end), [&] {
+    multiplyVectors(block, {last, pool.index(1)}, shape.vectors - shape.trimmed,
+                    depthLimit);
   });
 }
 

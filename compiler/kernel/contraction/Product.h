@@ -39,10 +39,14 @@ private:
   Expr startOf(Expr tile) const;
   Span rowsOf(Span block);
   Stage stageOver(Span rows, const PanelColumns &columns, Store what) const;
-  /// `multiply`, for a fused product.
-  void multiplyInRegisters(Span block, Span panels, Expr depthLimit);
-  /// `multiply`, for one panel of any other.
-  void multiplyPanel(Span block, Expr panel, Expr depthLimit);
+  /// `multiply`, for the first `vectors` of each panel.
+  void multiplyVectors(Span block, Span panels, int64_t vectors,
+                       Expr depthLimit);
+  /// That, for a fused product.
+  void multiplyInRegisters(Span block, Span panels, int64_t vectors,
+                           Expr depthLimit);
+  /// That, for one panel of any other.
+  void multiplyPanel(Span block, Expr panel, int64_t vectors, Expr depthLimit);
   void prefetchEpilogue(Span rows, const PanelColumns &at);
   TileOperands chunkOperands(Expr panel, Expr offset, Expr done,
                              Expr count) const;

@@ -12,6 +12,9 @@ namespace {
 constexpr int64_t kMaxRows = 8;
 constexpr int64_t kMaxVectors = 8;
 
+/// A second width of tile doubles the code, so it must win by this factor.
+constexpr double kTrimCost = 1.025;
+
 /// Of an `I32` expression, going by its casts.
 Range integerRangeOf(Expr e) {
   if (e.is(Op::Const))
@@ -148,9 +151,10 @@ double Tile::cycles(const Target &target, int64_t height, double steps) const {
   double loads =
       height +
       vectors * (target.architecture == Architecture::AArch64 ? 0.5 : 1);
-  double widenings = format.right == format.sum || format.dot ? 0
-                     : pairsVectors()                         ? vectors
-                                                              : vectors * 1.5;
+  double widenings =
+      format.right == format.sum || format.dot || target.hasSparePipes ? 0
+      : pairsVectors()                                                 ? vectors
+                       : vectors * 1.5;
   double fetch = steps * bytesPerStep() > target.l1Bytes / 2.0
                      ? bytesPerStep() / cacheBytes
                      : 0;
@@ -160,7 +164,7 @@ double Tile::cycles(const Target &target, int64_t height, double steps) const {
 }
 
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, double steps, bool mixesHeights) {
+                Expr columns, double steps, bool mixesHeights, bool mayTrim) {
   int64_t lanes = std::min<uint64_t>(
       target.vectorBytes / bytesOf(format.sum),
       llvm::bit_floor<uint64_t>(std::max<int64_t>(columns->range.high, 1)));
@@ -181,10 +185,20 @@ Tile chooseTile(const Target &target, TileFormat format, Expr rows,
           target.vectorRegisters)
         continue;
       double shorter = mixesHeights ? tiles * tile.rows - height : 0;
-      double cycles =
-          ((tiles - shorter) * tile.cycles(target, tile.rows, steps) +
-           shorter * tile.cycles(target, tile.rows - 1, steps)) *
-          std::ceil(width / tile.width());
+      auto cyclesOf = [&](Tile panel) {
+        return (tiles - shorter) * panel.cycles(target, tile.rows, steps) +
+               shorter * panel.cycles(target, tile.rows - 1, steps);
+      };
+      double panels = std::ceil(width / tile.width());
+      double cycles = panels * cyclesOf(tile);
+      int64_t unused = panels * vectors - std::ceil(width / lanes);
+      if (mayTrim && unused > 0 && panels > 1) {
+        double fewer = kTrimCost *
+                       ((panels - 1) * cyclesOf(tile) +
+                        cyclesOf({format, tile.rows, vectors - unused, lanes}));
+        tile.trimmed = fewer < cycles ? unused : 0;
+        cycles = std::min(cycles, fewer);
+      }
       if (cycles < least) {
         least = cycles;
         best = tile;

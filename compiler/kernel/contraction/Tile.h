@@ -46,6 +46,8 @@ struct Place {
 struct Tile {
   TileFormat format;
   int64_t rows = 1, vectors = 1, lanes = 1;
+  /// So many vectors at the end of the last panel are not computed.
+  int64_t trimmed = 0;
 
   int64_t width() const { return vectors * lanes; }
   /// Two vectors of bf16 share their words, which a shift and a mask widen.
@@ -80,9 +82,10 @@ struct Tile {
 };
 
 /// The fastest tile that fits the registers. With `mixesHeights`, the rows are
-/// shared among tiles of two neighbouring heights, so that none is wasted.
+/// shared among tiles of two neighbouring heights, so that none is wasted. With
+/// `mayTrim`, the last panel may have a narrower tile.
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, double steps, bool mixesHeights);
+                Expr columns, double steps, bool mixesHeights, bool mayTrim);
 
 } // namespace kiln
 

@@ -17,17 +17,20 @@ bool mayReorder(const KernelBuilder &builder, Expr loop) {
          !(builder.options.strictFp && dependsOnOrder(loop));
 }
 
-/// As many lanes as the widest element in memory leaves room for. Arithmetic
-/// mostly takes 32 bits, however narrow the elements are.
+/// As many lanes as the widest element in memory leaves room for, positions
+/// aside. Arithmetic mostly takes 32 bits, however narrow the elements are.
 unsigned lanesFor(const Target &target, const Stage &stage) {
   unsigned widest = bytesOf(stage.store.value->type);
   bool widens = false;
+  llvm::SmallDenseSet<Expr> positions;
+  for (Expr read : collect(stage.store.value, Op::Load))
+    positions.insert_range(collect(read[1], Op::Load));
   for (Expr e : postOrder(stage.store.value)) {
     bool isRowData = !stage.vars.empty() && !e.uses(stage.vars.back()) &&
                      llvm::all_of(e->freeVars, [&](Expr var) {
                        return is_contained(stage.vars, var);
                      });
-    if (e.is(Op::Load) && !isRowData)
+    if (e.is(Op::Load) && !isRowData && !positions.contains(e))
       widest = std::max(widest, bytesOf(e->type));
     widens |= !e->args.empty() && !e.is(Op::Load) && !e.is(Op::Var) &&
               !e.is(Op::Sum) && bytesOf(e->type) >= 4;
@@ -99,7 +102,8 @@ double Estimator::accessCycles(Expr position, Expr var, bool isLoad) {
   if (!isInLoop && var == direction.var && usableLanes(var) >= 4)
     for (Expr other : stage.vars)
       if (Expr step = strideOf(position, other);
-          step && step.isConst(1) && estimate(extentOf(other)) >= 4) {
+          step && step.isConst(1) &&
+          (estimate(extentOf(other)) >= 4 || extentOf(other) == stride)) {
         direction.across = other;
         return isLoad ? 3 : 4;
       }

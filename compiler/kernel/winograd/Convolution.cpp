@@ -10,9 +10,6 @@ namespace {
 /// clearly.
 constexpr double kMaxShare = 0.75;
 
-/// How fast one core streams weights from memory.
-constexpr double kBytesPerCycle = 5;
-
 /// A register tile with fewer rows waits on its own sums.
 constexpr double kMinTiles = 4;
 
@@ -25,7 +22,7 @@ double cyclesOf(const Target &target, const Convolution &conv) {
       estimateTrips(conv.images) * conv.tilesAlong(0) * conv.tilesAlong(1);
   double products =
       std::max(tiles, kMinTiles) * points * channels * filters / (2 * lanes);
-  double fetches = points * channels * filters * 4 / kBytesPerCycle;
+  double fetches = points * channels * filters * 4 / target.memoryBytesPerCycle;
   double transforms = tiles * (points * (channels + filters) / lanes * 4 + 200);
   return std::max(products, fetches) + std::min(products, fetches) / 4 +
          transforms;
