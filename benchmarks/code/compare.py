@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import iree_peer
-from exported import ROOT, Exported
+from exported import Exported, named
 
 HERE = Path(__file__).parent
 Row = dict[str, float]  # Runtime to seconds; infinite where it failed or gave wrong values.
@@ -71,10 +71,7 @@ def main() -> None:
         runtimes = args.runtimes.split(",")
     elif args.cpu == "native":
         runtimes += ["ort", "openvino", "inductor"]
-    folders = [path.parent for path in sorted(ROOT.glob("*/*/case.json"))]
-    cases = [Exported.load(f) for f in folders if {f.name, f.parent.name} & set(args.names)]
-    if not cases:
-        sys.exit("no such workload: run export.py first")
+    cases = named(args.names)
 
     peak = peak_flops(args.cpu) * args.threads
     print(f"{'ms':<18}", *(f"{name:>10}" for name in [*runtimes, "f32 floor"]))

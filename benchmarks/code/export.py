@@ -6,6 +6,7 @@ from pathlib import Path
 import catalog
 import fresh
 import second
+import third
 import torch
 from cases import Case
 from exported import ROOT
@@ -21,15 +22,24 @@ GROUPS = {
     "fresh_models": (fresh.MODELS, 1e-3),
     "second_kernels": (second.KERNELS, 1e-4),
     "second_models": (second.MODELS, 1e-3),
+    "third_kernels": (third.KERNELS, 1e-4),
+    "third_models": (third.MODELS, 1e-3),
 }
+
+
+def prepared(model: torch.nn.Module) -> torch.nn.Module:
+    for part in model.modules():  # torch-mlir cannot import a buffer that is not persistent.
+        part._non_persistent_buffers_set.clear()
+    return model.eval()
+
+
+def module_of(program: torch.export.ExportedProgram) -> str:
+    return str(fx.export_and_import(program, output_type="linalg-on-tensors", func_name="forward"))
 
 
 @torch.no_grad()
 def export(workload: catalog.Workload, folder: Path, tolerance: float) -> None:
-    model, inputs = workload
-    model.eval()
-    for part in model.modules():  # torch-mlir cannot import a buffer that is not persistent.
-        part._non_persistent_buffers_set.clear()
+    model, inputs = prepared(workload[0]), workload[1]
     if any(weight.dtype == torch.bfloat16 for weight in model.parameters()):
         tolerance = 2e-2
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
@@ -42,9 +52,9 @@ def export(workload: catalog.Workload, folder: Path, tolerance: float) -> None:
         torch.onnx.export(model, inputs, folder / "model.onnx", verbose=False)
     except torch.onnx.OnnxExporterError:
         print(f"{folder.name}: no ONNX form")
-    module = fx.export_and_import(program, output_type="linalg-on-tensors", func_name="forward")
     arrays = [tensor.numpy() for tensor in inputs]
-    Case(str(module), arrays, [expected.numpy()], tolerance, counter.get_total_flops()).save(folder)
+    flops = counter.get_total_flops()
+    Case(module_of(program), arrays, [expected.numpy()], tolerance, flops).save(folder)
 
 
 def main() -> None:

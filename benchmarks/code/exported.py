@@ -36,3 +36,12 @@ class Exported:
     def accepts(self, results: list[Array]) -> bool:
         pairs = zip(results, self.arrays("expected"), strict=True)
         return all(matches(np.asarray(got), want, self.tolerance) for got, want in pairs)
+
+
+def named(names: list[str]) -> list[Exported]:
+    """The workloads that have these names, or are in groups that do."""
+    folders = [path.parent for path in sorted(ROOT.glob("*/*/case.json"))]
+    cases = [Exported.load(f) for f in folders if {f.name, f.parent.name} & set(names)]
+    if not cases:
+        raise SystemExit("no such workload: run export.py first")
+    return cases

@@ -67,7 +67,8 @@ def Kiln_ViewOp : Op<Kiln_Dialect, "view", [Pure, AttrSizedOperandSegments]> {
 def Kiln_WorkspaceOp : Op<Kiln_Dialect, "workspace"> {
   let summary = "The address of the call's planned buffers, aligned to 64";
   let description = [{
-    They take `bytes`. Besides, each of at most `tasks` threads needs `scratch`.
+    They take `bytes`. Besides, each of at most `tasks` threads but the first needs
+    `scratch`: planning gives a launch the first one's as its last output.
     Only the ops that compute sizes from the function's extents precede this one.
   }];
   let arguments = (ins Index:$bytes, Index:$scratch, I64Attr:$tasks);

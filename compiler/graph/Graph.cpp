@@ -16,8 +16,10 @@ void optimize(TensorGraph &graph, const Compilation &compilation) {
   if (!options.strictFp)
     splitLongSums(graph);
   // Layouts decide the order of loops, on which fusion depends.
-  if (options.dataTiling)
+  if (options.dataTiling) {
+    mergeSiblings(graph, compilation.target);
     chooseLayouts(graph, compilation.target);
+  }
   crop(graph);
   fuse(graph);
   if (compilation.leanness < kMaxLeanness)

@@ -14,6 +14,9 @@ constexpr double kMinRowPixels = 24;
 /// A deeper contraction is bound by arithmetic, and has schedules of its own.
 constexpr double kMaxDepth = 256;
 
+/// With fewer elements in a row, a map spends its time on starting each.
+constexpr int64_t kMinMapRow = 64;
+
 class Joiner {
 public:
   Joiner(TensorGraph &graph, const Target &target)
@@ -184,7 +187,12 @@ void Joiner::join(Tensor &source) {
   strips.sourceRowSize = rowSizeOf(source, own.size());
   double imageBytes =
       estimateTrips(own.back()) * strips.sourceRowSize * bytesOf(source.type);
-  if (imageBytes <= cacheBytes / 2 || !suits(source, own))
+  bool gains =
+      source.value->containsLoop()
+          ? imageBytes > cacheBytes / 2 && suits(source, own)
+          : source.elements() * bytesOf(source.type) > cacheBytes / 2 &&
+                strips.sourceRowSize >= kMinMapRow;
+  if (!gains)
     return;
   outer.back() = strips.sourceRow = own.back();
   strips.source = rowStageOf(source, own, outer, {}, /*isKept=*/false);

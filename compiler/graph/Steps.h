@@ -23,6 +23,10 @@ void resolveViewsAndConstants(TensorGraph &graph, bool mayReorder);
 /// share.
 void splitLongSums(TensorGraph &graph);
 
+/// Makes one contraction of those that multiply one input with constant
+/// weights, and are each too narrow for a register tile.
+void mergeSiblings(TensorGraph &graph, const Target &target);
+
 /// Lays out tensors so that contractions read their depth, and write their
 /// columns, contiguously. Gives a border to those that windows read padded.
 void chooseLayouts(TensorGraph &graph, const Target &target);

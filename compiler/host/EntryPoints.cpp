@@ -219,9 +219,8 @@ std::unique_ptr<llvm::Module> translateWorkspaceBytes(func::FuncOp source,
     workspace = dyn_cast<WorkspaceOp>(builder.clone(*op, mapping));
 
   std::optional<int64_t> planned = getConstantIntValue(workspace.getBytes());
-  std::optional<int64_t> scratch = getConstantIntValue(workspace.getScratch());
-  if (planned && scratch)
-    entry.workspaceBytes = kilnWithSlack(*planned + frameBytes + *scratch);
+  if (planned)
+    entry.workspaceBytes = kilnWithSlack(*planned + frameBytes);
 
   CFunction function(body, builder.getI32Type(), {}, builder.getI64Type());
   function.builder.setInsertionPointAfter(workspace);

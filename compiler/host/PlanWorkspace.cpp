@@ -20,6 +20,8 @@ namespace {
 constexpr double kGuessedExtent = 64;
 constexpr size_t kMostFactors = 16;
 
+constexpr StringRef kScratchAttr = "kiln.scratch";
+
 struct Buffer {
   memref::AllocOp alloc;
   /// Each of these needs one more place for the allocation.
@@ -130,7 +132,6 @@ private:
   SmallVector<LaunchOp> launches;
   SmallVector<Sizes::Sum> scratches;
   int64_t tasks = 1;
-  bool hasUnboundedScratch = false;
 };
 
 void Planner::collect(memref::AllocOp alloc) {
@@ -168,8 +169,6 @@ void Planner::collect(LaunchOp launch) {
                               .value_or(std::numeric_limits<int32_t>::max()));
   if (Value scratch = bounds.upper(launch.getScratch()))
     scratches.push_back(sizes.product(1, scratch));
-  else
-    hasUnboundedScratch = true;
 }
 
 /// Sets each offset, and returns the size of the whole.
@@ -195,7 +194,7 @@ Sizes::Sum Planner::place() {
 }
 
 void Planner::describe(Entry &entry) {
-  entry.allocates = !unbounded.empty() || hasUnboundedScratch;
+  entry.allocates = !unbounded.empty();
   DenseMap<Value, uint32_t> lastWriters;
   std::vector<unsigned> positions;
   for (LaunchOp launch : launches) {
@@ -219,7 +218,7 @@ void Planner::describe(Entry &entry) {
     std::optional<int64_t> bytes = Sizes::constantOf(buffer.bytes);
     auto first = llvm::lower_bound(positions, tenant.life.first);
     auto end = llvm::upper_bound(positions, tenant.life.last);
-    if (offset && bytes && first != end)
+    if (offset && bytes && first != end && !buffer.alloc->hasAttr(kScratchAttr))
       entry.buffers.push_back({uint64_t(*offset),
                                *bytes * (buffer.survivors.size() + 1),
                                uint32_t(first - positions.begin()),
@@ -252,6 +251,22 @@ void Planner::run(Entry *entry) {
   llvm::for_each(unbounded, moveToHeap);
 }
 
+/// The first thread's scratch is a buffer like any other, so it fills the gaps
+/// between them.
+void addScratchBuffer(LaunchOp launch) {
+  std::optional<int64_t> bytes = getConstantIntValue(launch.getScratch());
+  if (bytes == 0)
+    return;
+  OpBuilder builder(launch);
+  auto alloc = memref::AllocOp::create(
+      builder, launch.getLoc(),
+      MemRefType::get(bytes.value_or(ShapedType::kDynamic),
+                      builder.getI8Type()),
+      bytes ? SmallVector<Value>() : SmallVector<Value>{launch.getScratch()});
+  alloc->setAttr(kScratchAttr, builder.getUnitAttr());
+  launch.getOutputsMutable().append(alloc.getResult());
+}
+
 void mergeEqualOps(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance(function);
@@ -265,6 +280,7 @@ LogicalResult planWorkspace(ModuleOp module, Compilation &compilation) {
   for (func::FuncOp function : hostFunctions(module)) {
     // Equal sizes must be one value to share their places.
     mergeEqualOps(function);
+    function.walk(addScratchBuffer);
     Planner(function, compilation.program)
         .run(function->hasAttr(kEntryAttr)
                  ? &entryOf(function, compilation.program)

@@ -28,7 +28,8 @@ typedef struct Walk {
   /// Of the current launch. `ranges` is 0 once the walk is over.
   uint64_t *operands;
   int64_t ranges;
-  char *scratch;
+  /// That of the first range, and that of all others.
+  char *firstScratch, *scratch;
   kiln_status firstStatus;
   kiln_status status;
   /// A bit for each range that no thread has taken yet.
@@ -92,14 +93,14 @@ __attribute__((noinline)) char *kiln_rt_reserve(Call *call, int64_t site,
 }
 
 /// `planned`, `frame` and `scratch` are bytes, in multiples of 64. Each of at
-/// most `tasks` threads gets a scratch of its own.
+/// most `tasks` threads gets a scratch of its own; the first one's is planned.
 __attribute__((noinline)) size_t kiln_rt_workspace_bytes(int32_t threads,
                                                          size_t planned,
                                                          size_t frame,
                                                          size_t scratch,
                                                          int64_t tasks) {
   size_t bytes;
-  if (__builtin_mul_overflow(scratch, threadsFor(threads, tasks), &bytes) ||
+  if (__builtin_mul_overflow(scratch, threadsFor(threads, tasks) - 1, &bytes) ||
       __builtin_add_overflow(bytes, planned + frame, &bytes))
     return SIZE_MAX;
   return kilnWithSlack(bytes);
@@ -127,7 +128,7 @@ kiln_status kiln_rt_enter(Call *call, const kiln_context *context,
     call->frame = (uint64_t *)start;
   call->workspace = (char *)(start + frame);
   call->scratch = (char *)(start + frame + planned);
-  call->scratchBytes = scratch * call->threads;
+  call->scratchBytes = scratch * (call->threads - 1);
   return KILN_OK;
 }
 
@@ -164,12 +165,13 @@ __attribute__((noinline)) void kiln_rt_advance(Walk *walk) {
     walk->firstStatus = (kiln_status)*word++;
     for (uint64_t i = 0; i < count; ++i, word += 2)
       operands[i] = valueOf(word, table, call);
+    walk->firstScratch = (char *)operands[count - 1];
     walk->next = word;
   } while ((int64_t)operands[KilnOperandUnits] <= 0);
 
   int64_t ranges = clamp(operands[KilnOperandTasks],
                          clamp(operands[KilnOperandUnits], call->threads));
-  size_t scratch = alignUp(operands[KilnOperandScratch]) * ranges;
+  size_t scratch = alignUp(operands[KilnOperandScratch]) * (ranges - 1);
   walk->scratch = call->scratch;
   if (scratch > call->scratchBytes &&
       !(walk->scratch = kiln_rt_reserve(call, ScratchSite, scratch, 0)))
@@ -188,7 +190,7 @@ __attribute__((always_inline)) static void runRange(Walk *walk, int64_t index) {
   }
   int32_t failure = ((Kernel *)operands[KilnOperandKernel])(
       operands + KilnOperandSlots, begin, end,
-      walk->scratch + index * alignUp(operands[KilnOperandScratch]));
+      index ? walk->scratch + (index - 1) * alignUp(operands[KilnOperandScratch]) : walk->firstScratch);
   if (failure)
     __atomic_store_n(&walk->status, walk->firstStatus + failure - 1,
                      __ATOMIC_RELAXED);

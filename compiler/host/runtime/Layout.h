@@ -37,7 +37,8 @@ static inline size_t kilnWithSlack(size_t bytes) {
 enum KilnBase { KilnBaseZero, KilnBaseWorkspace, KilnBaseSymbol };
 enum { KilnBaseBits = 2 };
 
-/// A launch's operands, in order.
+/// A launch's operands, in order. If it needs scratch, its last slot is that of
+/// the first range.
 enum KilnOperand {
   KilnOperandKernel,
   KilnOperandUnits,

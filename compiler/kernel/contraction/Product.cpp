@@ -244,7 +244,8 @@ void Product::prefetchEpilogue(Span rows, const PanelColumns &at) {
   });
 }
 
-/// Rows past the last repeat it.
+/// Rows past the last repeat it. Where their number is dynamic, the last tile
+/// may have half the height.
 void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
                        TileOperands operands) {
   auto call = [&](int64_t height) {
@@ -258,6 +259,11 @@ void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
     }
     addTile(builder, shape, operands);
   };
+  int64_t half = shape.rows / 2;
+  if (!isStatic(row) && half > 0 && builder.leanness == 0)
+    return builder.when(
+        less(firstRow + half, extentOf(row)), [&] { call(shape.rows); },
+        [&] { call(half); });
   if (fullTiles == tiles)
     return call(shape.rows);
   builder.when(

@@ -168,13 +168,14 @@ Tile chooseTile(const Target &target, TileFormat format, Expr rows,
   int64_t lanes = std::min<uint64_t>(
       target.vectorBytes / bytesOf(format.sum),
       llvm::bit_floor<uint64_t>(std::max<int64_t>(columns->range.high, 1)));
-  // An unknown extent is taken to be one that every tile divides.
-  auto sizeOf = [](Expr extent) {
+  // Unknown rows are often a power of two. Unknown columns are taken to be a
+  // number that every tile divides.
+  auto sizeOf = [](Expr extent, double guess) {
     return extent->range.high < 1 << 30
                ? std::max<double>(extent->range.high, 1)
-               : 840.0 * 64;
+               : guess;
   };
-  double height = sizeOf(rows), width = sizeOf(columns);
+  double height = sizeOf(rows, 256), width = sizeOf(columns, 840 * 64);
   Tile best;
   double least = INFINITY;
   for (int64_t most = 1; most <= kMaxRows; ++most)

@@ -69,7 +69,8 @@ void jam(Nest &nest, Expr reduction, Direction direction) {
         }))
       neighbours = &loop;
   if (direction.across) {
-    loopOver(nest, direction.across).unroll = 4;
+    bool isAlone = outermostLoops(nest.stores[0].value).size() == 1;
+    loopOver(nest, direction.across).unroll = isAlone ? sums : kChains;
   } else if (neighbours) {
     // The last group steps back, so the size that wastes least is best.
     double extent = estimate(extentOf(neighbours->var));

@@ -19,7 +19,7 @@ namespace {
 constexpr double kMaxSpread = 2048;
 
 /// A block has enough tiles to reuse each weight, however large they are.
-constexpr int64_t kMinBlockTiles = 18, kMaxBlockTiles = 60;
+constexpr int64_t kMinBlockTiles = 18, kMaxBlockTiles = 27;
 constexpr int64_t kMaxGroupFilters = 96, kMinGroupFilters = 32;
 
 /// Keeps the tiles of a block out of each other's cache sets.
