@@ -40,6 +40,10 @@ enum class MathFunction : uint8_t {
 std::string_view nameOf(MathFunction function);
 std::optional<MathFunction> mathFunctionNamed(std::string_view name);
 
+inline bool isMath(Expr e, MathFunction function) {
+  return e.is(Op::Math) && MathFunction(e->value) == function;
+}
+
 Expr callMath(MathFunction function, ArrayRef<Expr> args);
 
 /// Whether `expandMath` has an expansion for this Math node.

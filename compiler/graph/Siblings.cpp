@@ -47,6 +47,9 @@ std::optional<Sibling> matchSibling(TensorGraph &graph, const Target &target,
   Expr term = termOf(tensor.value), left = term[term[0] == weights];
   Exprs columns(llvm::make_filter_range(
       tensor.vars, [&](Expr var) { return weights.uses(var); }));
+  if (columns.empty() && !tensor.vars.empty() &&
+      tensor.shape().back().isConst(1))
+    columns.push_back(tensor.vars.back());
   Exprs depth(tensor.value->loopVars());
   if (columns.size() != 1 || !left.is(Op::Load) || left.uses(columns[0]) ||
       estimateTrips(depth) < kMinDepth ||
@@ -91,7 +94,7 @@ Tensor &merge(TensorGraph &graph, const Family &family) {
     weights = weights ? select(less(index, width), own, weights) : own;
 
     Exprs indices = part.tensor->indices();
-    indices[first.dim] = column + end;
+    indices[first.dim] = indices[first.dim] + end;
     part.tensor->value = load(graph.pool, own->type, whole.tensor->id, indices);
   }
   Expr left = substitute(first.contraction.left, first.sharedVars(),

@@ -17,6 +17,9 @@ constexpr double kMinBlockTiles = 16, kMaxBlockTiles = 64;
 /// Enough to share evenly among a few threads.
 constexpr double kEnoughUnits = 16;
 
+/// So many columns repay packing the left factor anew.
+constexpr double kLongColumns = 96;
+
 /// Where the result is transposed, vectors run along the rows as it is stored.
 /// So only rows that lie evenly there count as such, and the others join the
 /// batch.
@@ -33,6 +36,17 @@ void keepEvenRows(Contraction &c, Expr address) {
   }
   c.batch.append(c.rows.begin(), c.rows.begin() + first);
   c.rows.erase(c.rows.begin(), c.rows.begin() + first);
+}
+
+/// Only a single run of columns can have its last panel trimmed. So long runs
+/// make a batch, if the left factor stays in cache for all of them.
+void separateLongColumns(const Target &target, Contraction &c) {
+  double leftBytes = estimateTrips(c.left->freeVars) * bytesOf(c.left->type);
+  if (leftBytes > target.l2Bytes / 4.0 ||
+      estimateTrips(c.columns.back()) < kLongColumns)
+    return;
+  c.batch.append(c.columns.begin(), c.columns.end() - 1);
+  c.columns = {c.columns.back()};
 }
 
 /// `size` items cut into parts of at most `most`, which differ by one at most.
@@ -81,6 +95,7 @@ int64_t blockTilesOf(const Target &target, const Product &product,
 void scheduleContraction(KernelBuilder &builder, Contraction contraction,
                          const Store &store) {
   keepEvenRows(contraction, store.address);
+  separateLongColumns(builder.target, contraction);
   Product product(builder, contraction, store);
   // A fused tile sweeps several panels, which keeps its stores together.
   double group = product.isFused()

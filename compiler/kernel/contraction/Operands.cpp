@@ -140,7 +140,7 @@ PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel,
   PanelColumns result{.values = delinearize(panel, extents)};
   Expr &column = result.values.back();
   Expr first = column * tile.width();
-  if (extent.is(Op::Const)) {
+  if (extent.is(Op::Const) && extent->value >= tile.lanes) {
     result.vector = pool.var(vectors);
     result.lane = pool.var(tile.lanes);
     result.vars = {result.vector, result.lane};
@@ -148,7 +148,9 @@ PanelColumns RightOperand::columnsOf(KernelBuilder &builder, Expr panel,
              result.lane;
   } else {
     Expr width = pool.index(tile.width());
-    if (!floorMod(extent, width).isConst(0))
+    if (extent.is(Op::Const))
+      width = extent;
+    else if (!floorMod(extent, width).isConst(0))
       width = builder.let(minOf(width, extent - first), 1, width);
     result.vector = pool.index(0);
     result.lane = result.vars.emplace_back(pool.var(width));

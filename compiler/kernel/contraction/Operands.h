@@ -48,8 +48,9 @@ struct PanelColumns {
   Exprs values;
 };
 
-/// The right factor, in panels. Where the columns are static, each vector that
-/// would pass the last one steps back; otherwise the last panel is narrower.
+/// The right factor, in panels. Where the columns are static and fill a vector,
+/// each that would pass the last one steps back; otherwise the last panel is
+/// narrower.
 class RightOperand {
 public:
   /// If `isPackedEarly`, packs now, in the factors' format. Where that is

@@ -67,17 +67,19 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
           width.is(Op::Const) && depth.is(Op::Const) &&
           depth->value <= kMaxFusedSteps * factors.format.group() &&
           costOf(epilogue.value) <= kMaxFusedEpilogue;
-  bool mixesHeights = !fused && height.is(Op::Const) && builder.leanness == 0;
-  bool mayTrim =
-      columns.size() == 1 && width.is(Op::Const) && builder.leanness == 0;
+  Fitting fitting{.mixesHeights =
+                      !fused && height.is(Op::Const) && builder.leanness == 0,
+                  .trims = columns.size() == 1 && width.is(Op::Const) &&
+                           builder.leanness == 0,
+                  .pads = !fused};
   TileFormat format = factors.format;
   if (!format.dot && estimate(height) >= kMinRowsToWiden &&
       !builder.target.hasSparePipes && builder.leanness == 0)
     format.right = format.sum;
   shape = chooseTile(builder.target, format, height, width,
-                     estimate(depth) / format.group(), mixesHeights, mayTrim);
+                     estimate(depth) / format.group(), fitting);
   fullTiles = tiles = ceilDiv(height, shape.rows);
-  if (mixesHeights)
+  if (fitting.mixesHeights)
     fullTiles = height - tiles * (shape.rows - 1);
   right.emplace(builder, shape, factors, contraction, isPackedEarly);
 }

@@ -164,10 +164,11 @@ double Tile::cycles(const Target &target, int64_t height, double steps) const {
 }
 
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, double steps, bool mixesHeights, bool mayTrim) {
-  int64_t lanes = std::min<uint64_t>(
-      target.vectorBytes / bytesOf(format.sum),
-      llvm::bit_floor<uint64_t>(std::max<int64_t>(columns->range.high, 1)));
+                Expr columns, double steps, Fitting fitting) {
+  uint64_t mostLanes = std::clamp<int64_t>(
+      columns->range.high, 1, target.vectorBytes / bytesOf(format.sum));
+  int64_t lanes =
+      fitting.pads ? llvm::bit_ceil(mostLanes) : llvm::bit_floor(mostLanes);
   // Unknown rows are often a power of two. Unknown columns are taken to be a
   // number that every tile divides.
   auto sizeOf = [](Expr extent, double guess) {
@@ -183,9 +184,10 @@ Tile chooseTile(const Target &target, TileFormat format, Expr rows,
       double tiles = std::ceil(height / most);
       Tile tile{format, int64_t(std::ceil(height / tiles)), vectors, lanes};
       if (tile.rows * vectors + spareRegistersOf(target, tile) >
-          target.vectorRegisters)
+              target.vectorRegisters ||
+          (vectors > 1 && lanes > width))
         continue;
-      double shorter = mixesHeights ? tiles * tile.rows - height : 0;
+      double shorter = fitting.mixesHeights ? tiles * tile.rows - height : 0;
       auto cyclesOf = [&](Tile panel) {
         return (tiles - shorter) * panel.cycles(target, tile.rows, steps) +
                shorter * panel.cycles(target, tile.rows - 1, steps);
@@ -193,7 +195,7 @@ Tile chooseTile(const Target &target, TileFormat format, Expr rows,
       double panels = std::ceil(width / tile.width());
       double cycles = panels * cyclesOf(tile);
       int64_t unused = panels * vectors - std::ceil(width / lanes);
-      if (mayTrim && unused > 0 && panels > 1) {
+      if (fitting.trims && unused > 0 && panels > 1) {
         double fewer = kTrimCost *
                        ((panels - 1) * cyclesOf(tile) +
                         cyclesOf({format, tile.rows, vectors - unused, lanes}));

@@ -81,11 +81,19 @@ struct Tile {
   double cycles(const Target &target, int64_t height, double steps) const;
 };
 
-/// The fastest tile that fits the registers. With `mixesHeights`, the rows are
-/// shared among tiles of two neighbouring heights, so that none is wasted. With
-/// `mayTrim`, the last panel may have a narrower tile.
+/// The ways in which tiles may fit a result that they do not divide.
+struct Fitting {
+  /// The rows are shared among tiles of two neighbouring heights.
+  bool mixesHeights;
+  /// The last panel has a narrower tile.
+  bool trims;
+  /// A vector has more lanes than there are columns.
+  bool pads;
+};
+
+/// The fastest tile that fits the registers.
 Tile chooseTile(const Target &target, TileFormat format, Expr rows,
-                Expr columns, double steps, bool mixesHeights, bool mayTrim);
+                Expr columns, double steps, Fitting fitting);
 
 } // namespace kiln
 

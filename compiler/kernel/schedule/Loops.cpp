@@ -4,6 +4,7 @@
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/kernel/schedule/Invariants.h"
+#include "compiler/kernel/schedule/Mish.h"
 #include "compiler/kernel/schedule/Pieces.h"
 #include "compiler/kernel/schedule/Shortcuts.h"
 
@@ -115,15 +116,20 @@ void unrollMap(Nest &nest, Direction direction, bool isLean) {
     // A short loop inside the vector one is better written out.
     if (!value->containsLoop() && extentOf(last.var)->range.within(2, 4))
       last.unroll = extentOf(last.var)->range.high;
-  } else if (cost <= kCheapBody || !nest.interleaves) {
-    own.unroll = evenUnroll(own, 2);
   } else {
     // A math function is one long chain, so it takes several to fill the core.
-    own.unroll = evenUnroll(own, cost <= kLargeBody / 2 ? kChains : 2);
-    if (nest.loops.size() > 1 && !value->containsLoop() &&
-        cost <= kLargeBody / 2 &&
-        extentOf(own.var)->range.high <= 2 * own.lanes)
-      nest.loops.end()[-2].unroll = 2;
+    bool isChain = cost > kCheapBody && nest.interleaves;
+    unsigned wanted = isChain && cost <= kLargeBody / 2 ? kChains : 2;
+    own.unroll = evenUnroll(own, wanted);
+    if (nest.loops.size() < 2 || value->containsLoop())
+      return;
+    // The next loop makes up for a short one.
+    Loop &next = nest.loops.end()[-2];
+    int64_t most = extentOf(own.var)->range.high;
+    if (most <= own.lanes && isStatic(next.var))
+      next.unroll = evenUnroll(next, cost <= kCheapBody ? kChains : wanted);
+    else if (most <= 2 * own.lanes && wanted == kChains)
+      next.unroll = 2;
   }
 }
 
@@ -243,6 +249,8 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
   sinkVector(stage, direction.var);
   stage = hoistConstants(builder, stage, direction.var);
   stage.store.value = cheapenReductions(builder, stage.store.value);
+  if (!builder.options.strictFp)
+    stage.store.value = cheapenMish(stage.store.value);
   stage = useReciprocals(builder, stage, direction.var);
   stage = cacheRows(builder, stage, direction.var);
   stage = prefetchRows(builder, stage, direction.var);

@@ -12,7 +12,8 @@ namespace {
 /// A shorter piece of the innermost loop fills no vector.
 constexpr int64_t kMinInnerPiece = 4;
 
-/// In an outer loop a test costs little, but each part still costs a load.
+/// In an outer loop a test costs little, unless it keeps loads from being
+/// transposed together. But each part still costs a load.
 constexpr size_t kMinOuterPieces = 4, kMaxPieces = 64;
 
 /// Both ends, and each value of `var` at which a test of it alone changes.
@@ -38,14 +39,19 @@ std::set<int64_t> edgesOf(Expr value, Expr var) {
 
 SmallVector<Stage> cutAtEdges(const Stage &stage) {
   Expr value = stage.store.value;
-  if (value->containsLoop() || !value->contains(Op::Compare) ||
-      !llvm::all_of(stage.vars, isStatic))
+  if (stage.vars.empty() || value->containsLoop() ||
+      !value->contains(Op::Compare) || !llvm::all_of(stage.vars, isStatic))
     return {};
+  bool isStraight = llvm::all_of(collect(value, Op::Load), [&](Expr read) {
+    Expr stride = strideOf(read[1], stage.vars.back());
+    return guardOf(read).isTrue() || (stride && stride->range.within(0, 1));
+  });
   for (Expr var : llvm::reverse(stage.vars)) {
     std::set<int64_t> edges = edgesOf(value, var);
     bool isInner = var == stage.vars.back();
     size_t count = edges.size() - 1;
-    if (count < (isInner ? 2 : kMinOuterPieces) || count > kMaxPieces)
+    if (count < (isInner || !isStraight ? 2 : kMinOuterPieces) ||
+        count > kMaxPieces)
       continue;
     SmallVector<Stage> pieces;
     for (auto [first, end] : llvm::zip(edges, llvm::drop_begin(edges))) {

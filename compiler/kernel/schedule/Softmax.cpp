@@ -11,10 +11,6 @@
 namespace kiln {
 namespace {
 
-bool isMath(Expr e, MathFunction function) {
-  return e.is(Op::Math) && MathFunction(e->value) == function;
-}
-
 /// Whether `loop` reduces `term` over the values of `var`.
 bool runsOver(Expr loop, Op combiner, Expr term, Expr var) {
   return loop.is(Op::Reduce) && combinerOf(loop) == combiner &&

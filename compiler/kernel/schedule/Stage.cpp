@@ -45,6 +45,11 @@ std::optional<Stage> mergeOnce(const Stage &stage) {
     for (size_t i = vars.size(); i-- > 1;) {
       ArrayRef<Expr> pair = ArrayRef(vars).slice(i - 1, 2);
       Exprs extents = extentsOf(pair);
+      // An extent that is 0 or 1 would only make the other one dynamic.
+      if (llvm::any_of(extents, [](Expr e) {
+            return !e.is(Op::Const) && e->range.high <= 1;
+          }))
+        continue;
       Expr whole = vars[0].pool().var(extents[0] * extents[1]);
       auto merged = changeVars(stage, pair, delinearize(whole, extents), whole);
       if (merged && divisionsIn(*merged).size() <= divisions &&

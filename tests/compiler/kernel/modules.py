@@ -87,6 +87,12 @@ class Module:
             loops, [left, right], out, body + f"%y = arith.add{kind} %x2, %p : {wide}"
         )
 
+    def concat(self, parts, axis):
+        shape = list(parts[0].shape)
+        shape[axis] = sum(part.shape[axis] for part in parts)
+        names, types = ", ".join(p.name for p in parts), ", ".join(p.type for p in parts)
+        return self.emit(f"tensor.concat dim({axis}) {names} : ({types}) -> TYPE", shape)
+
     def pad(self, value, width, fill="0.0"):
         """Pads the last two dimensions."""
         if width == 0:

@@ -5,6 +5,8 @@ import pytest
 from modules import Module, assert_close, families, random, remarks
 
 SHAPES = [(1, 300, 77), (5, 33, 9), (61, 40, 53), (131, 210, 35), (29, 4999, 19), (13, 7, 5)]
+# The last panel is trimmed, with and without a microkernel; and one vector is not filled.
+SHAPES += [(50, 401, 205), (48, 24, 203), (40, 150, 7)]
 
 
 def linear(x, weights, bias, constant=True, rows=None):
@@ -80,3 +82,47 @@ def test_bytes_multiply_exactly(kiln, k, constant):
     found, report = module.run(kiln, result)
     np.testing.assert_array_equal(found, x.astype(int) @ weights + 7)
     assert families(report) == ["contraction"]
+
+
+@pytest.mark.parametrize("rows", [None, "?"])
+def test_narrow_siblings_are_one_contraction(kiln, rows):
+    x, module = random(75, 130), Module()
+    left = module.argument(x, (rows or 75, 130))
+    matrices = [random(130, n) for n in (3, 1, 6)]
+    matrices[0][5, 2] = np.inf
+    parts = []
+    for matrix in matrices:
+        sums = (module.filled((left.shape[0], matrix.shape[1])), "m, n")
+        parts.append(module.contract("mnk", (left, "m, k"), (module.constant(matrix), "k, n"), sums))
+    found, report = module.run(kiln, module.concat(parts, 1))
+    assert_close(found, x.astype(float) @ np.hstack(matrices))
+    assert [kind for kind in families(report) if kind != "map"] == ["contraction"]
+
+
+def test_siblings_that_read_their_input_differently_stay_apart(kiln):
+    x, first, second, module = random(40, 40), random(40, 5), random(40, 6), Module()
+    left = module.argument(x)
+    parts = [
+        module.contract(
+            "mnk", (left, at), (module.constant(w), "k, n"), (module.filled(w.shape), "m, n")
+        )
+        for at, w in [("m, k", first), ("k, m", second)]
+    ]
+    found, _ = module.run(kiln, module.concat(parts, 1))
+    assert_close(found, np.hstack([x.astype(float) @ first, x.T.astype(float) @ second]))
+
+
+@pytest.mark.parametrize("m", [1, 2, 45])
+@pytest.mark.parametrize("which", [0, -1])
+def test_one_row_of_a_dynamic_number_is_computed_alone(kiln, m, which):
+    x, weights, bias = random(m, 120), random(50, 120), random(50)
+    module, hidden = linear(x, weights, bias, rows="?")
+    out = (module.filled(("?",)), "m")
+    totals = module.generic("mn", [(hidden, "m, n")], out, "%y = arith.addf %x0, %x1 : f32")
+    zero, step = (module.emit(f"arith.constant {n} : index").name for n in (0, which))
+    count = module.emit(f"tensor.dim %arg0, {zero} : {module.arguments[0].type}").name
+    row = module.emit(f"arith.addi {count if which else zero}, {step} : index").name
+    text = f"tensor.extract_slice {totals.name}[{row}] [1] [1] : {totals.type} to TYPE"
+    found, report = module.run(kiln, module.emit(text, (1,)))
+    assert_close(found[0], (x[which].astype(float) @ weights.T + bias).sum(), 1e-3)
+    assert {k["tile_sizes"][0] for k in report["kernels"] if k["family"] == "microkernel"} == {1}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from modules import Module, assert_close, families, random, remarks
+from modules import MINUS_INFINITY, Module, assert_close, families, random, remarks
 from numpy.lib.stride_tricks import sliding_window_view
 
 
@@ -95,6 +95,37 @@ def test_an_inverted_bottleneck_runs_in_strips(kiln, stride, size):
     assert_close(found, reference(reference(reference(x, expand), diagonal, stride), project))
     assert families(report) == ["strips"]
     assert report["entries"][0]["workspace_bytes"] < 70 * 91 * 53
+
+
+@pytest.mark.parametrize("count", [None, 40])
+def test_pooling_keeps_only_the_rows_that_it_covers(kiln, count):
+    """Those of the input, or of a convolution, whose layout is not the result's."""
+    x, module = random(2, 9, 121, 150), Module()
+    x[1, 2, 3, 4] = np.nan
+    source = module.argument(x)
+    if count:
+        source, x = convolve(module, source, filters(count, 9)), reference(x, filters(count, 9))
+    pixels = (module.pad(source, 1, MINUS_INFINITY), "n, c, y * 2 + i, x * 2 + j")
+    operands = [pixels, (module.filled((3, 3)), "i, j")]
+    out = (module.filled((*x.shape[:2], 61, 75), MINUS_INFINITY), "n, c, y, x")
+    result = module.generic("ncyxij", operands, out, "%y = arith.maximumf %x0, %x2 : f32")
+    found, report = module.run(kiln, result)
+    padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=-np.inf)
+    assert_close(found, sliding_window_view(padded, (3, 3), (2, 3))[:, :, ::2, ::2].max((4, 5)))
+    assert "strips" in families(report)
+
+
+def test_one_input_under_two_kinds_of_padding(kiln):
+    x, weights, module = random(1, 3, 11, 14), filters(9, 3), Module()
+    source, taps = module.argument(x), (module.constant(weights), "f, c, i, j")
+    sums, parts = (module.filled((1, 9, 11, 14)), "n, f, y, x"), []
+    negated = module.emit(f"arith.negf {source.name} : TYPE", x.shape)
+    for fill in ("0.0", "2.0"):
+        pixels = (module.pad(negated, 1, fill), "n, c, y + i, x + j")
+        parts.append(module.contract("nfyxcij", pixels, taps, sums))
+    shifted = reference(-x - 2, weights) + 2 * weights.sum((1, 2, 3))[:, None, None]
+    found, _ = module.run(kiln, module.concat(parts, 1))
+    assert_close(found, np.concatenate([reference(-x, weights), shifted], 1))
 
 
 @pytest.mark.parametrize(("stride", "size"), [(2, 3), (3, 3), (2, 5), (3, 7)])

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from modules import Module, assert_close, families, random
-from test_attention import softmax
+from modules import Module, assert_close, families, random, softmax
 from test_convolutions import convolve, filters
 
 
@@ -27,8 +26,7 @@ def test_a_gather_whose_indices_are_computed_after_its_table(kiln):
     module = Module()
     first, second, raw = map(module.argument, (low, high, numbers))
     powers = module.emit(f"math.exp {first.name} : TYPE", first.shape)
-    parts = f"{powers.name}, {second.name} : ({powers.type}, {second.type})"
-    table = module.emit(f"tensor.concat dim(0) {parts} -> TYPE", [64])
+    table = module.concat([powers, second], 0)
     mask = module.filled(raw.shape, "63", "i32")
     indices = module.emit(f"arith.andi {raw.name}, {mask.name} : TYPE", raw.shape, "i32")
     text = f"tensor.extract_slice {indices.name}[32] [32] [1] : {indices.type} to TYPE"
@@ -52,8 +50,7 @@ def test_what_attention_reads_is_not_left_in_strips(kiln):
     mixed = module.contract("hidj", (softmax(module, scores), "h, i, j"), (values, "h, j, d"), out)
     out = (module.filled((62, 64, 64)), "y, x, c")
     window = module.contract("yxci", (wide, "0, c, y + i, x"), (taps, "c, i"), out)
-    parts = f"{mixed.name}, {window.name} : ({mixed.type}, {window.type})"
-    result = module.emit(f"tensor.concat dim(0) {parts} -> TYPE", (126, 64, 64))
+    result = module.concat([mixed, window], 0)
     assert "attention" in families(assert_like_plain_loops(kiln, module, result))
 
 

@@ -79,9 +79,7 @@ def test_a_wide_variance_takes_one_pass_and_survives_any_row(kiln, length):
 def test_a_map_is_cut_at_the_edges_of_a_concatenation(kiln, axis):
     arrays = [np.moveaxis(random(size, 41, 37), 0, axis).copy() for size in range(4, 37, 3)]
     module, expected = Module(), np.concatenate(arrays, axis)
-    parts = list(map(module.argument, arrays))
-    names, types = ", ".join(p.name for p in parts), ", ".join(p.type for p in parts)
-    whole = module.emit(f"tensor.concat dim({axis}) {names} : ({types}) -> TYPE", expected.shape)
+    whole = module.concat(list(map(module.argument, arrays)), axis)
     found, report = module.run(kiln, module.emit(f"arith.negf {whole.name} : TYPE", whole.shape))
     np.testing.assert_array_equal(found, -expected)
     [kernel] = report["kernels"]
