@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import catalog
+import fourth
 import fresh
 import second
 import third
@@ -24,6 +25,8 @@ GROUPS = {
     "second_models": (second.MODELS, 1e-3),
     "third_kernels": (third.KERNELS, 1e-4),
     "third_models": (third.MODELS, 1e-3),
+    "fourth_kernels": (fourth.KERNELS, 1e-4),
+    "fourth_models": (fourth.MODELS, 1e-3),
 }
 
 

@@ -95,6 +95,18 @@ Expr integerPower(Expr x, int64_t exponent) {
   return exponent % 2 ? half * half * x : half * half;
 }
 
+/// Some exponents give a result that one operation rounds correctly.
+Expr realPower(Expr x, Expr y) {
+  if (y == literal(y, 2))
+    return x * x;
+  if (y == literal(y, -1))
+    return 1 / x;
+  if (y == literal(y, 0.5))
+    return apply(Op::Abs, select(equal(x, literal(x, -INFINITY)), x,
+                                 apply(Op::Sqrt, x)));
+  return callMath(MathFunction::Pow, {x, y});
+}
+
 /// The quotient, one further in `direction` if it is inexact on that side of
 /// zero.
 Expr roundedQuotient(Expr x, Expr y, int direction) {
@@ -126,7 +138,7 @@ Expr liftCompound(StringRef name, ArrayRef<Expr> args) {
       y->value <= kMaxPower)
     return integerPower(x, y->value);
   if (name == "math.powf")
-    return y == literal(y, 2) ? x * x : callMath(MathFunction::Pow, args);
+    return realPower(x, y);
   if (name == "arith.remf")
     return callMath(MathFunction::Fmod, args);
   std::optional<MathFunction> function =

@@ -35,6 +35,15 @@ Expr timesReciprocal(Expr e, bool onlyExact) {
                                                              : Expr();
 }
 
+/// For what loads nothing, such as the positions at which an image is
+/// resampled.
+bool isWorthATable(Expr e, const Stage &stage, Expr vector) {
+  constexpr double kMinUses = 8;
+  return vector && e->freeVars == ArrayRef(vector) &&
+         (e->contains(Op::Div) || e->contains(Op::Math)) &&
+         kMinUses * estimateTrips(vector) <= estimateTrips(stage.vars);
+}
+
 } // namespace
 
 Stage hoistConstants(KernelBuilder &builder, Stage stage, Expr vector) {
@@ -44,8 +53,8 @@ Stage hoistConstants(KernelBuilder &builder, Stage stage, Expr vector) {
     return std::tuple(var == vector, llvm::find(stage.vars, var), var->id);
   };
   stage.store.value = Rewriter([&](Expr e) -> Expr {
-    if (!e->contains(Op::Load))
-      return e;
+    if (!e->contains(Op::Load) && !isWorthATable(e, stage, vector))
+      return e->contains(Op::Div) || e->contains(Op::Math) ? Expr() : e;
     bool isCarried =
         llvm::any_of(e->freeVars, [](Expr var) { return var->args.empty(); });
     if (isCarried || e->contains(Op::Check) || !constants.isConstant(e) ||

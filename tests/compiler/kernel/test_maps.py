@@ -48,3 +48,30 @@ def test_mish_takes_one_exponential(kiln, threshold):
         soft = np.where(x > threshold, x, np.logaddexp(0, x.astype(float)))
     np.testing.assert_allclose(found, np.tanh(soft), rtol=6e-7)
     assert ("tanh" in report["kernels"][0]["description"]) == (threshold < 10)
+
+
+@pytest.mark.parametrize("exponent", [0.5, -1.0, 2.0])
+def test_plain_powers_keep_their_special_cases(kiln, exponent):
+    x, module = np.float32([0, -0.0, np.inf, -np.inf, np.nan, -4, 1e-42, 2, 3e38]), Module()
+    body = f"%e = arith.constant {exponent} : f32\n%y = math.powf %x0, %e : f32"
+    result = module.generic("i", [(module.argument(x), "i")], (module.filled(x.shape), "i"), body)
+    found, _ = module.run(kiln, result)
+    with np.errstate(all="ignore"):
+        expected = np.power(x.astype(float), np.full(len(x), exponent)).astype(np.float32)
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(np.signbit(found[:4]), np.signbit(expected[:4]))
+
+
+def test_what_follows_from_the_column_alone_is_a_table(kiln):
+    x, module = random(40, 50), Module()
+    body = """
+        %j = linalg.index 1 : index
+        %whole = arith.index_cast %j : index to i32
+        %real = arith.sitofp %whole : i32 to f32
+        %sine = math.sin %real : f32
+        %y = arith.mulf %x0, %sine : f32"""
+    out = (module.filled(x.shape), "i, j")
+    result = module.generic("ij", [(module.argument(x), "i, j")], out, body)
+    found, report = module.run(kiln, result)
+    np.testing.assert_allclose(found, x * np.sin(np.arange(50)), rtol=1e-6)
+    assert "sin(" not in report["kernels"][0]["description"]
