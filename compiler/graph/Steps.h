@@ -41,8 +41,8 @@ void fuse(TensorGraph &graph);
 /// and makes one kernel of the three, which never stores all the scores.
 void joinAttention(TensorGraph &graph);
 
-/// Makes one kernel of each contraction too large for the cache, the window
-/// over it, and any contraction of that.
+/// Makes one kernel of each contraction or map too large for the cache, the
+/// window over it, and any contraction of that.
 void joinStrips(TensorGraph &graph, const Target &target);
 
 /// Replaces the lifted ops with a launch for each stored tensor.
