@@ -43,6 +43,16 @@ struct Span {
   int64_t start, trips, tile;
 };
 
+/// The guards and clamps, which keep loads from passing a tensor's end.
+Exprs edgesOf(Expr value) {
+  Exprs edges;
+  for (Expr load : collect(value, Op::Load)) {
+    edges.push_back(guardOf(load));
+    llvm::append_range(edges, collect(indicesOf(load)[0], Op::MinS));
+  }
+  return edges;
+}
+
 /// Evaluates a formula as boxes that whole blocks fill.
 struct Boxes {
   /// Goes through every box whose first axes have these spans.
@@ -53,7 +63,7 @@ struct Boxes {
   BufferBytes bytesOf;
   std::span<std::byte> output;
   SmallVector<Axis> axes = fold::chooseBlocks(formula);
-  SmallVector<Expr> loads = collect(formula.value, Op::Load);
+  Exprs edges = edgesOf(formula.value);
 };
 
 bool Boxes::evaluateAll(SmallVector<Span> spans) const {
@@ -61,9 +71,9 @@ bool Boxes::evaluateAll(SmallVector<Span> spans) const {
     return evaluateOne(spans);
   const Axis &axis = axes[spans.size()];
   int64_t rest = axis.extent % axis.tile;
-  // Padding lies at the end, so the guards of all earlier tiles fold away.
+  // Only the last tile meets an edge, so for all others the test folds away.
   if (rest == 0 && axis.extent >= 4 * axis.tile &&
-      llvm::any_of(loads, [&](Expr e) { return guardOf(e).uses(axis.var); }))
+      llvm::any_of(edges, [&](Expr edge) { return edge.uses(axis.var); }))
     rest = axis.tile;
   spans.push_back({0, (axis.extent - rest) / axis.tile, axis.tile});
   if (!evaluateAll(spans))

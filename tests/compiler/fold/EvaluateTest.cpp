@@ -244,6 +244,17 @@ TEST_F(EvaluateTest, PacksPanels) {
   }
 }
 
+TEST_F(EvaluateTest, PacksALastVectorThatStepsBack) {
+  const int64_t depth = 70, lanes = 8, width = 3 * lanes;
+  for (int64_t rows : {29, 761, 768}) {
+    Expr panel = pool.var((rows + width - 1) / width), k = pool.var(depth);
+    Expr vector = pool.var(3), lane = pool.var(lanes);
+    Expr row =
+        minOf(panel * width + vector * lanes, pool.index(rows - lanes)) + lane;
+    check({panel, k, vector, lane}, input(F32, rows * depth, row * depth + k));
+  }
+}
+
 TEST_F(EvaluateTest, PacksPairsAndQuads) {
   for (Scalar type : {I8, BF16, F32})
     for (int64_t group : {2, 4}) {
