@@ -35,16 +35,20 @@ bool isWorthFailingOver(const absl::Status &status) {
 
 /// Orders servers by rendezvous hash, so that all clients agree on a module's
 /// server, and losing one server moves only that server's modules.
-std::vector<Connection *> rank(const std::vector<Connection *> &servers,
-                               std::string digest) {
+absl::StatusOr<std::vector<Connection *>>
+rank(const std::vector<Connection *> &servers, CompileCall &call) {
   if (servers.size() == 1)
     return servers;
-  if (digest.empty())
+  absl::StatusOr<std::string> digest = call.moduleDigest();
+  if (!digest.ok())
+    return digest.status();
+  if (digest->empty())
     digest = std::to_string(std::random_device()());
   std::vector<std::tuple<bool, std::string, Connection *>> scores;
   for (Connection *server : servers)
     scores.emplace_back(server->hasFailedLately(),
-                        hashFields({digest, server->address().text()}), server);
+                        hashFields({*digest, server->address().text()}),
+                        server);
   std::ranges::sort(scores);
   std::vector<Connection *> ranked;
   for (const auto &score : scores)
@@ -107,8 +111,11 @@ struct Client::State {
   /// Tries each server once. An overloaded server outranks one that is down,
   /// and that outranks one with the wrong compiler, as the reason to give.
   Result tryEach(const std::vector<Connection *> &servers, CompileCall &call) {
+    absl::StatusOr<std::vector<Connection *>> ranked = rank(servers, call);
+    if (!ranked.ok())
+      return ranked.status();
     absl::Status reason, last;
-    for (Connection *server : rank(servers, call.moduleDigest())) {
+    for (Connection *server : *ranked) {
       if (absl::IsUnavailable(last))
         notify(last, "trying another server");
       Result result = attemptOn(*server, call);

@@ -78,12 +78,22 @@ absl::Status CompileCall::prepare() {
     return opened.status();
   module = *opened;
   start.set_module_size(module.size());
-  if (job.policy.no_cache())
-    return absl::OkStatus();
+  start.clear_module_digest();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> CompileCall::moduleDigest() {
+  if (job.policy.no_cache() || !start.module_digest().empty())
+    return start.module_digest();
   auto digest = digestOf(module, Machine::hardware().cpus);
   if (digest.ok())
     start.set_module_digest(*digest);
-  return digest.status();
+  return digest;
+}
+
+bool CompileCall::lendsModule() const {
+  return start.accepts_tickets() && module.descriptor() >= 0 &&
+         module.size() > kChunkBytes;
 }
 
 absl::Status CompileCall::pause(std::chrono::milliseconds time) const {
@@ -105,8 +115,7 @@ void CompileCall::report(const Progress &progress) const {
 
 absl::Status CompileCall::sendModule(Stream &stream, const Address &address) {
   v1::CompileRequest request;
-  if (start.accepts_tickets() && module.descriptor() >= 0 &&
-      module.size() > kChunkBytes) {
+  if (lendsModule()) {
     absl::StatusOr<Frame> ticket = exchange(address, "", module.descriptor());
     if (!ticket.ok())
       return ticket.status();
@@ -199,6 +208,11 @@ absl::StatusOr<v1::CompileResult> CompileCall::attempt(Connection &connection) {
   start.set_accepts_tickets(
       address.isUnix() &&
       access(address.descriptorSocketPath().c_str(), W_OK) == 0);
+  // The server hashes what it compiles, so once is enough for a file it can
+  // read.
+  if (!lendsModule())
+    if (absl::StatusOr<std::string> digest = moduleDigest(); !digest.ok())
+      return digest.status();
 
   std::shared_ptr<Connection::Stub> stub = connection.stub();
   grpc::ClientContext context;

@@ -11,11 +11,11 @@ class CompileCall {
 public:
   explicit CompileCall(const CompileJob &job);
 
-  /// Resolves the options and hashes the module. Call it before the first
+  /// Resolves the options and opens the module. Call it before the first
   /// attempt, and again if the module may have changed.
   absl::Status prepare();
-  /// Empty under `no_cache`.
-  const std::string &moduleDigest() const { return start.module_digest(); }
+  /// Hashes the module, unless it has since `prepare`. Empty under `no_cache`.
+  absl::StatusOr<std::string> moduleDigest();
 
   absl::StatusOr<v1::CompileResult> attempt(Connection &connection);
   /// Whether the last attempt failed in a way that no server can mend.
@@ -28,6 +28,7 @@ private:
   using Stream =
       grpc::ClientReaderWriter<v1::CompileRequest, v1::CompileResponse>;
 
+  bool lendsModule() const;
   absl::Status converse(Stream &stream, const Address &address);
   absl::Status sendModule(Stream &stream, const Address &address);
   absl::Status receiveArtifact(const Blob &part);

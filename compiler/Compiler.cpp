@@ -43,7 +43,7 @@ Compiler::Compiler() : state(std::make_unique<State>()) {}
 
 Compiler::~Compiler() = default;
 
-CompileResult Compiler::compile(std::string_view module,
+CompileResult Compiler::compile(const Source &module,
                                 const CompileOptions &options,
                                 Environment &environment) {
   CompileResult result;
@@ -57,6 +57,7 @@ CompileResult Compiler::compile(std::string_view module,
   Workshop workshop = {environment, state->generators, timeline};
   if (runPipeline(module, options, *targets, state->context, workshop, result))
     result.outcome = Outcome::Compiled;
+  forgetResources(state->context);
   result.times = timeline.take();
   result.kernelsCompiled = workshop.kernelsCompiled;
   result.kernelsReused = workshop.kernelsReused;

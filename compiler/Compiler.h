@@ -4,6 +4,7 @@
 #include "compiler/base/Diagnostic.h"
 #include "compiler/base/Environment.h"
 #include "compiler/base/Options.h"
+#include "compiler/base/Source.h"
 #include "compiler/base/TimeSpan.h"
 
 #include <memory>
@@ -51,7 +52,7 @@ public:
   ~Compiler();
 
   /// `module` is MLIR text or bytecode, and need not end in a zero byte.
-  CompileResult compile(std::string_view module, const CompileOptions &options,
+  CompileResult compile(const Source &module, const CompileOptions &options,
                         Environment &environment);
 
 private:

@@ -26,7 +26,7 @@ public:
       : options(options), targets(targets), workshop(workshop), result(result) {
   }
 
-  bool run(std::string_view source, mlir::MLIRContext &context) {
+  bool run(const Source &source, mlir::MLIRContext &context) {
     DiagnosticCollector collector(context, result.diagnostics);
     OwnedModule module = import(source, context);
     if (!module)
@@ -52,7 +52,7 @@ public:
   }
 
 private:
-  OwnedModule import(std::string_view source, mlir::MLIRContext &context) {
+  OwnedModule import(const Source &source, mlir::MLIRContext &context) {
     OwnedModule module;
     {
       Timeline::Scope span = enterPhase("parse");
@@ -147,7 +147,7 @@ private:
 
 } // namespace
 
-bool runPipeline(std::string_view source, const CompileOptions &options,
+bool runPipeline(const Source &source, const CompileOptions &options,
                  llvm::ArrayRef<ResolvedTarget> targets,
                  mlir::MLIRContext &context, Workshop &workshop,
                  CompileResult &result) {

@@ -13,7 +13,7 @@ namespace kiln {
 /// Takes a module through all phases, for each of `targets`. Returns whether it
 /// compiled; `result` gets the diagnostics, and all that describes the
 /// artifact.
-bool runPipeline(std::string_view source, const CompileOptions &options,
+bool runPipeline(const Source &source, const CompileOptions &options,
                  llvm::ArrayRef<ResolvedTarget> targets,
                  mlir::MLIRContext &context, Workshop &workshop,
                  CompileResult &result);

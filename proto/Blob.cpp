@@ -7,6 +7,26 @@
 #include <unistd.h>
 
 namespace kiln {
+namespace {
+
+/// Writes some of the `size` bytes at `offset`, and moves that on. It maps only
+/// a window, so that a large file is never resident in this process.
+bool writeMapped(int file, off_t &offset, uint64_t size, int output) {
+  constexpr uint64_t kWindowBytes = 2 << 20;
+  uint64_t lead = offset % kWindowBytes;
+  uint64_t length = std::min(lead + size, kWindowBytes);
+  void *window = mmap(nullptr, length, PROT_READ, MAP_SHARED | MAP_POPULATE,
+                      file, offset - lead);
+  if (window == MAP_FAILED)
+    return false;
+  ssize_t count =
+      write(output, static_cast<char *>(window) + lead, length - lead);
+  munmap(window, length);
+  offset += std::max<ssize_t>(count, 0);
+  return count > 0;
+}
+
+} // namespace
 
 Blob::Blob(std::string bytes) : length(bytes.size()) {
   auto shared = std::make_shared<std::string>(std::move(bytes));
@@ -75,15 +95,7 @@ absl::Status Blob::writeTo(int output) const {
   while (left() &&
          copy_file_range(file, &offset, output, nullptr, left(), 0) > 0) {
   }
-  if (void *mapped = left() ? mmap(nullptr, length, PROT_READ,
-                                   MAP_SHARED | MAP_POPULATE, file, 0)
-                            : MAP_FAILED;
-      mapped != MAP_FAILED) {
-    for (ssize_t count;
-         left() && (count = write(output, static_cast<char *>(mapped) + offset,
-                                  left())) > 0;)
-      offset += count;
-    munmap(mapped, length);
+  while (left() && writeMapped(file, offset, left(), output)) {
   }
   while (left()) {
     absl::StatusOr<std::string> chunk = read(offset, kChunkBytes);

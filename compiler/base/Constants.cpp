@@ -37,6 +37,9 @@ constexpr size_t kPrefetchDistance = 4096;
 }
 
 /// Returns whether all that it read were hex digits.
+#ifdef __x86_64__
+[[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]]
+#endif
 bool decodeHex(const char *digits, std::span<std::byte> into) {
   Characters nibbles, seen = {};
   size_t done = 0;
@@ -99,10 +102,13 @@ ConstantBytes ConstantBytes::raw(std::string_view bytes) {
   return make(Encoding::Raw, bytes.data(), bytes.size());
 }
 
-ConstantBytes ConstantBytes::hex(std::string_view digits,
-                                 std::atomic<bool> *sawBadDigit) {
-  ConstantBytes bytes = make(Encoding::Hex, digits.data(), digits.size() / 2);
-  bytes.sawBadDigit = sawBadDigit;
+ConstantBytes ConstantBytes::hex(const Source &source, uint64_t start,
+                                 uint64_t size,
+                                 std::atomic<bool> &sawBadDigit) {
+  ConstantBytes bytes = make(Encoding::Hex, nullptr, size);
+  bytes.source = &source;
+  bytes.start = start;
+  bytes.sawBadDigit = &sawBadDigit;
   return bytes;
 }
 
@@ -121,6 +127,17 @@ ConstantBytes ConstantBytes::elided(uint64_t size) {
   return make(Encoding::Elided, nullptr, size);
 }
 
+void ConstantBytes::readHex(uint64_t offset, std::span<std::byte> into) const {
+  char buffer[Source::kViewBytes];
+  for (size_t done = 0, count; done < into.size(); done += count) {
+    count = std::min(sizeof buffer / 2, into.size() - done);
+    std::string_view digits =
+        source->view(start + 2 * (offset + done), {buffer, 2 * count});
+    if (!decodeHex(digits.data(), into.subspan(done, count)))
+      *sawBadDigit = true;
+  }
+}
+
 void ConstantBytes::read(uint64_t offset, std::span<std::byte> into) const {
   assert(offset + into.size() <= byteCount && "read past a constant's end");
   if (into.empty())
@@ -130,8 +147,7 @@ void ConstantBytes::read(uint64_t offset, std::span<std::byte> into) const {
     std::memcpy(into.data(), data + offset, into.size());
     break;
   case Encoding::Hex:
-    if (!decodeHex(data + 2 * offset, into) && sawBadDigit)
-      *sawBadDigit = true;
+    readHex(offset, into);
     break;
   case Encoding::Bits:
     for (std::byte &element : into) {

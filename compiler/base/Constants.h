@@ -1,6 +1,8 @@
 #ifndef KILN_COMPILER_BASE_CONSTANTS_H
 #define KILN_COMPILER_BASE_CONSTANTS_H
 
+#include "compiler/base/Source.h"
+
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -17,10 +19,11 @@ namespace kiln {
 class ConstantBytes {
 public:
   static ConstantBytes raw(std::string_view bytes);
-  /// `digits` should hold two hex digits for each byte. Reading any other
-  /// character gives some value, and sets `sawBadDigit` if there is one.
-  static ConstantBytes hex(std::string_view digits,
-                           std::atomic<bool> *sawBadDigit = nullptr);
+  /// From `start` on, `source` should hold two hex digits for each of `size`
+  /// bytes. Reading any other character gives some value, and sets
+  /// `sawBadDigit`.
+  static ConstantBytes hex(const Source &source, uint64_t start, uint64_t size,
+                           std::atomic<bool> &sawBadDigit);
   /// `count` elements of type `i1`, eight to a byte, the lowest bit first.
   static ConstantBytes bits(const char *packed, uint64_t count);
   /// `count` copies of `element`.
@@ -37,12 +40,16 @@ public:
 private:
   enum class Encoding : uint8_t { Raw, Hex, Bits, Splat, Elided };
   static ConstantBytes make(Encoding encoding, const char *data, uint64_t size);
+  void readHex(uint64_t offset, std::span<std::byte> into) const;
 
   Encoding encoding = Encoding::Elided;
   /// The size of a splat's element.
   uint32_t period = 0;
   const char *data = nullptr;
   uint64_t byteCount = 0;
+  /// Hex digits are at `start` in `source`, and not at `data`.
+  const Source *source = nullptr;
+  uint64_t start = 0;
   std::atomic<bool> *sawBadDigit = nullptr;
 };
 

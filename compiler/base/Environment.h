@@ -2,6 +2,7 @@
 #define KILN_COMPILER_BASE_ENVIRONMENT_H
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,7 +12,8 @@
 namespace kiln {
 
 /// What a compile needs from the process around it. Nothing here may change
-/// the artifact's bytes. Only the thread that called `compile` calls in.
+/// the artifact's bytes. Only the thread that called `compile` calls in, except
+/// to `willWrite`.
 class Environment {
 public:
   virtual ~Environment() = default;
@@ -19,6 +21,8 @@ public:
   /// Returns `size` zeroed bytes, in which the compiler builds the artifact.
   /// They stay valid until the next call or the end of the compile.
   virtual std::span<std::byte> allocateArtifact(size_t size) = 0;
+  /// Advises that this much of the artifact is about to be filled. Thread-safe.
+  virtual void willWrite(uint64_t offset, uint64_t size) {}
 
   /// Returns the compiled kernel stored under each key, if any. A key is 64 hex
   /// digits that cover all but the compiler's build, which the store must add.

@@ -17,16 +17,17 @@ uint64_t writeTextArtifact(std::string_view text, Environment &environment) {
 void ElfArtifact::start(uint64_t tailBytes) {
   memory = workshop.environment.allocateArtifact(kElfDataOffset + data.size() +
                                                  tailBytes);
-  // With the largest first, the threads end at about the same time.
+  // With the largest first, the threads end at about the same time. And what
+  // a large piece is made from is freed before most of the file takes memory.
   std::vector<DataLayout::Place> places = data.places();
   std::ranges::sort(places, std::greater(),
                     [](DataLayout::Place place) { return place.piece->size; });
   for (DataLayout::Place place : places) {
-    jobs.add([piece = place.piece, &timeline = workshop.timeline,
-              into = memory.subspan(kElfDataOffset + place.offset,
-                                    place.piece->size)](unsigned thread) {
-      Timeline::Scope span(timeline, "write data", 1, thread);
-      piece->write(into);
+    jobs.add([piece = place.piece, offset = kElfDataOffset + place.offset,
+              memory = memory, &workshop = workshop](unsigned thread) {
+      Timeline::Scope span(workshop.timeline, "write data", 1, thread);
+      workshop.environment.willWrite(offset, piece->size);
+      piece->write(memory.subspan(offset, piece->size));
     });
   }
   jobs.widen(workshop.environment.threads());

@@ -1,5 +1,7 @@
 #include "compiler/fold/Constant.h"
 
+#include "compiler/base/HugePages.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 
@@ -19,6 +21,7 @@ Constant::Bytes Constant::bytes() const {
   if (Bytes known = held.lock())
     return known;
   std::shared_ptr<std::byte[]> made(new std::byte[size]);
+  adviseHugePages(made.get(), size);
   // The module's own constants fill every byte.
   if (depth > 0)
     std::memset(made.get(), 0, size);

@@ -8,8 +8,6 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/Pass/PassManager.h"
 
-#include <string_view>
-
 namespace kiln {
 
 /// Registers the dialects that kiln reads or makes, and their interface models.
@@ -21,14 +19,18 @@ void registerDialects(mlir::DialectRegistry &registry);
 /// Large constants stay in `source`, which must outlive `constants`: the module
 /// names them as `dense_resource`s without data. Each op of a text module is
 /// located at its place in `source`, under the name `kOwnFileName`.
-mlir::OwningOpRef<mlir::ModuleOp> parseModule(std::string_view source,
+mlir::OwningOpRef<mlir::ModuleOp> parseModule(const Source &source,
                                               mlir::MLIRContext &context,
                                               const CompileOptions &options,
                                               Constants &constants);
 
+/// Call this before `context` parses another module. It frees bytecode's blobs,
+/// and the names of resources, which MLIR would otherwise make unique.
+void forgetResources(mlir::MLIRContext &context);
+
 /// Call this after the last read of `constants`. Emits an error if any read met
 /// something other than hex digits, which `parseModule` may have skipped.
-mlir::LogicalResult checkDecodedDigits(llvm::StringRef source,
+mlir::LogicalResult checkDecodedDigits(const Source &source,
                                        mlir::MLIRContext &context,
                                        const Constants &constants);
 

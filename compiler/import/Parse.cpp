@@ -1,3 +1,4 @@
+#include "compiler/base/HugePages.h"
 #include "compiler/import/Advice.h"
 #include "compiler/import/DiagnosticCollector.h"
 #include "compiler/import/Import.h"
@@ -18,8 +19,6 @@ using namespace mlir;
 namespace kiln {
 namespace {
 
-constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
-
 /// Runs `read`, and returns the diagnostics that it emits in place of emitting
 /// them.
 std::vector<mlir::Diagnostic> withhold(MLIRContext &context,
@@ -32,9 +31,12 @@ std::vector<mlir::Diagnostic> withhold(MLIRContext &context,
   return held;
 }
 
-LogicalResult checkIsText(StringRef source, Location location) {
-  StringRef start = source.take_front(256);
-  if (source.ltrim().empty())
+LogicalResult checkIsText(SourceText &text, Location location) {
+  std::string start = text.slice(0, 256);
+  size_t spaces = 0;
+  while (llvm::isSpace(text[spaces]))
+    ++spaces;
+  if (spaces == text.size())
     return emitError(location, "the module is empty");
   bool hasWideLetters = start.size() >= 4 && !start[0] == !start[2] &&
                         !start[1] == !start[3] && !start[0] != !start[1];
@@ -56,14 +58,14 @@ StringRef lineAt(StringRef text, Location location) {
   return text.split('\n').first;
 }
 
-LogicalResult readText(StringRef source, Block &block,
+LogicalResult readText(const Source &source, Block &block,
                        const ParserConfig &config, Constants &constants) {
   MLIRContext &context = *config.getContext();
-  source.consume_front(kByteOrderMark);
-  if (failed(checkIsText(source, UnknownLoc::get(&context))))
+  SourceText text(source);
+  if (failed(checkIsText(text, UnknownLoc::get(&context))))
     return failure();
   FailureOr<Skeleton> skeleton =
-      extractSkeleton(source, context, constants, Digits::CheckedWhenRead);
+      extractSkeleton(text, context, constants, Digits::CheckedWhenRead);
   if (failed(skeleton))
     return failure();
 
@@ -91,17 +93,33 @@ StringRef producerOf(StringRef bytecode) {
   return bytecode.substr(5, 64).take_while(llvm::isPrint);
 }
 
-LogicalResult readBytecode(StringRef source, Block &block,
-                           const ParserConfig &config) {
-  // Blobs stay in place, so the reader wants them as aligned as in the file.
+bool holdsBytecode(const Source &source) {
+  char start[8];
+  return isBytecode(llvm::MemoryBufferRef(source.view(0, start), ""));
+}
+
+/// Blobs stay in place, so the reader wants them as aligned as in the file.
+std::unique_ptr<llvm::MemoryBuffer> viewWhole(const Source &source) {
   constexpr llvm::Align kAlignment = llvm::Align::Constant<4096>();
-  auto buffer = llvm::MemoryBuffer::getMemBuffer(source, "", false);
-  if (!llvm::isAddrAligned(kAlignment, source.data())) {
-    auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
-        source.size(), "", kAlignment);
-    llvm::copy(source, copy->getBufferStart());
-    buffer = std::move(copy);
-  }
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(source.size(),
+                                                                "", kAlignment);
+  if (!copy)
+    llvm::report_bad_alloc_error("no room for the bytecode");
+  adviseHugePages(copy->getBufferStart(), source.size());
+  std::string_view bytes =
+      source.view(0, {copy->getBufferStart(), source.size()});
+  if (bytes.data() == copy->getBufferStart())
+    return copy;
+  if (llvm::isAddrAligned(kAlignment, bytes.data()))
+    return llvm::MemoryBuffer::getMemBuffer(bytes, "", false);
+  llvm::copy(bytes, copy->getBufferStart());
+  return copy;
+}
+
+LogicalResult readBytecode(const Source &source, Block &block,
+                           const ParserConfig &config) {
+  std::unique_ptr<llvm::MemoryBuffer> buffer = viewWhole(source);
+  StringRef producer = producerOf(buffer->getBuffer());
   auto owner = std::make_shared<llvm::SourceMgr>();
   owner->AddNewSourceBuffer(std::move(buffer), SMLoc());
 
@@ -113,7 +131,7 @@ LogicalResult readBytecode(StringRef source, Block &block,
     return success();
 
   InFlightDiagnostic error = emitError(UnknownLoc::get(&context));
-  error << "cannot read this bytecode, which '" << producerOf(source).str()
+  error << "cannot read this bytecode, which '" << producer.str()
         << "' wrote; kiln has MLIR " LLVM_VERSION_STRING;
   if (!held.empty()) {
     explainParseError(held.front(), "");
@@ -149,19 +167,16 @@ LogicalResult prepare(Operation *op, unsigned depth,
 
 } // namespace
 
-OwningOpRef<ModuleOp> parseModule(std::string_view source, MLIRContext &context,
+OwningOpRef<ModuleOp> parseModule(const Source &source, MLIRContext &context,
                                   const CompileOptions &options,
                                   Constants &constants) {
-  // Nothing may depend on what a warm context has compiled before: neither the
-  // loaded dialects, nor the names of resources, which MLIR would make unique.
+  // Nothing may depend on which dialects a warm context has met before.
   context.loadAllAvailableDialects();
-  DenseResourceElementsHandle::getManagerInterface(&context).setBlobManager(
-      std::make_shared<DialectResourceBlobManager>());
   context.printOpOnDiagnostic(false);
 
   Block block;
   ParserConfig config(&context, /*verifyAfterParse=*/false);
-  if (failed(isBytecode(llvm::MemoryBufferRef(source, ""))
+  if (failed(holdsBytecode(source)
                  ? readBytecode(source, block, config)
                  : readText(source, block, config, constants)))
     return nullptr;
@@ -181,14 +196,19 @@ OwningOpRef<ModuleOp> parseModule(std::string_view source, MLIRContext &context,
   return module;
 }
 
-LogicalResult checkDecodedDigits(StringRef source, MLIRContext &context,
+void forgetResources(MLIRContext &context) {
+  DenseResourceElementsHandle::getManagerInterface(&context).setBlobManager(
+      std::make_shared<DialectResourceBlobManager>());
+}
+
+LogicalResult checkDecodedDigits(const Source &source, MLIRContext &context,
                                  const Constants &constants) {
   if (!constants.sawBadDigit)
     return success();
   // A second scan reports the first bad digit, whichever one a thread met.
-  source.consume_front(kByteOrderMark);
+  SourceText text(source);
   Constants unused;
-  (void)extractSkeleton(source, context, unused, Digits::CheckedNow);
+  (void)extractSkeleton(text, context, unused, Digits::CheckedNow);
   return failure();
 }
 

@@ -17,6 +17,8 @@ constexpr size_t kMinTakenDigits = 128;
 constexpr size_t kAlignmentDigits = 8;
 /// Shorter blobs cost little to check at once.
 constexpr size_t kMinSkippedDigits = 4096;
+/// The blob of a type with a longer text is not skipped.
+constexpr size_t kMaxShapeLength = 128;
 
 bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.';
@@ -38,7 +40,7 @@ uint64_t guessBytes(StringRef text) {
 /// It leaves what it does not understand for the parser to refuse.
 class Scanner {
 public:
-  Scanner(StringRef source, MLIRContext &context, Constants &constants,
+  Scanner(SourceText &source, MLIRContext &context, Constants &constants,
           Digits digits)
       : source(source), context(context), constants(constants),
         skipsDigits(digits == Digits::CheckedWhenRead) {}
@@ -49,7 +51,8 @@ public:
         return failure();
       size_t end = at;
       skipSpace();
-      if (defining && brackets.empty() && source.slice(end, at).contains('\n'))
+      if (defining && brackets.empty() &&
+          llvm::is_contained(source.slice(end, at), '\n'))
         defining = nullptr;
     }
     copyUpTo(source.size());
@@ -57,9 +60,18 @@ public:
   }
 
 private:
-  char peek() const { return at < source.size() ? source[at] : '\0'; }
+  /// Hex digits in the source.
+  struct Run {
+    size_t start, end;
+    size_t size() const { return end - start; }
+  };
+
+  char peek() const { return source[at]; }
   bool sees(StringRef text) const {
-    return source.substr(at).starts_with(text);
+    for (size_t i = 0; i < text.size(); ++i)
+      if (source[at + i] != text[i])
+        return false;
+    return true;
   }
 
   bool consume(StringRef text) {
@@ -71,29 +83,32 @@ private:
   }
 
   InFlightDiagnostic errorAt(size_t offset) const {
-    StringRef before = source.take_front(offset);
-    size_t lineStart = before.rfind('\n') + 1;
-    return emitError(FileLineColLoc::get(&context, kOwnFileName,
-                                         before.count('\n') + 1,
-                                         offset - lineStart + 1));
+    auto [row, column] = source.locate(offset);
+    return emitError(FileLineColLoc::get(&context, kOwnFileName, row, column));
   }
 
   void skipSpace() {
-    while (llvm::isSpace(peek()) || (peek() == '/' && sees("//")))
-      at = peek() == '/'
-               ? std::min(source.find_first_of("\r\n", at), source.size())
-               : at + 1;
+    for (bool inComment = false; at < source.size(); ++at) {
+      char c = peek();
+      inComment = inComment ? c != '\r' && c != '\n' : c == '/' && sees("//");
+      if (!inComment && !llvm::isSpace(c))
+        break;
+    }
   }
 
-  StringRef takeWord() {
-    size_t start = at;
+  void skipWord() {
     while (isWordCharacter(peek()))
       ++at;
+  }
+
+  std::string takeWord() {
+    size_t start = at;
+    skipWord();
     return source.slice(start, at);
   }
 
   /// Returns the string at the cursor, with its quotes.
-  StringRef takeString() {
+  std::string takeString() {
     size_t start = at++;
     while (at < source.size() && peek() != '"' && peek() != '\n')
       at += peek() == '\\' ? 2 : 1;
@@ -103,19 +118,19 @@ private:
 
   /// Returns the digits of the `"0x..."` at the cursor. If the closing quote
   /// follows the `expected` number of them, it looks at none.
-  FailureOr<StringRef> takeHex(size_t expected = 0) {
+  FailureOr<Run> takeHex(size_t expected = 0) {
     size_t start = at + 3;
-    StringRef rest = source.substr(start);
     bool isSkipped = expected >= kMinSkippedDigits &&
-                     rest.substr(expected).starts_with("\"");
-    at = start + (isSkipped ? expected : countHexDigits(rest));
+                     expected < source.size() &&
+                     source[start + expected] == '"';
+    at = start + (isSkipped ? expected : source.countHexDigits(start));
     if (at == source.size())
       return errorAt(start - 3) << "the file ends inside this hex string";
     if (peek() != '"')
       return errorAt(at) << "expected a hex digit or the closing quote";
     if ((at - start) % 2)
       return errorAt(start - 3) << "hex string has an odd number of digits";
-    return source.slice(start, at++);
+    return Run{start, at++};
   }
 
   void append(StringRef text) {
@@ -174,7 +189,7 @@ private:
       // Unlike other names, those of values and blocks may hold hyphens.
       do {
         ++at;
-        takeWord();
+        skipWord();
       } while (peek() == '-' && first != '@');
       return success();
     }
@@ -182,7 +197,7 @@ private:
       return scanPunctuation();
 
     size_t start = at;
-    StringRef word = takeWord();
+    std::string word = takeWord();
     if (llvm::isDigit(first) && word.size() > kMaxNumberLength)
       return errorAt(start) << "number or shape is longer than the limit of "
                             << kMaxNumberLength << " characters";
@@ -201,8 +216,8 @@ private:
   /// Aliases of aliases can nest, and double in size, without many brackets.
   LogicalResult scanAlias() {
     size_t start = at++;
-    takeWord();
-    StringRef name = source.slice(start, at);
+    skipWord();
+    std::string name = source.slice(start, at);
     if (brackets.empty() && consume("=")) {
       previous = '=';
       defining = &aliases[name];
@@ -276,9 +291,11 @@ private:
   void noteResourceSize() {
     size_t start = at;
     if (consume("<")) {
-      StringRef name = takeWord();
+      std::string name = takeWord();
       if (consume(">") && consume(":") && consume("tensor<"))
-        blobDigits[name] = kAlignmentDigits + 2 * guessBytes(source.substr(at));
+        blobDigits[name] =
+            kAlignmentDigits +
+            2 * guessBytes(source.slice(at, at + kMaxShapeLength));
     }
     at = start;
   }
@@ -286,7 +303,7 @@ private:
   /// Turns a long `dense<"0x...">` into a `dense_resource`.
   LogicalResult scanHexLiteral(size_t start) {
     ++at;
-    FailureOr<StringRef> digits = takeHex();
+    FailureOr<Run> digits = takeHex();
     if (failed(digits))
       return failure();
     size_t end = at;
@@ -301,11 +318,11 @@ private:
     return define(name, *digits, start);
   }
 
-  LogicalResult define(StringRef name, StringRef digits, size_t offset) {
+  LogicalResult define(StringRef name, Run digits, size_t offset) {
     if (constants.findResource(name))
       return errorAt(offset) << "resource '" << name << "' is defined twice";
     constants.addResource(name,
-                          ConstantBytes::hex(digits, &constants.sawBadDigit));
+                          source.hex(digits.start, digits.end, constants));
     return success();
   }
 
@@ -316,14 +333,14 @@ private:
       return success();
     do {
       skipSpace();
-      StringRef key = peek() == '"' ? takeString() : takeWord();
+      std::string key = peek() == '"' ? takeString() : takeWord();
       if (key.empty() || !consume(":"))
         return errorAt(at) << "expected 'name: value' in the file's metadata";
       if (key.starts_with("\"")) {
         auto text = dyn_cast_or_null<StringAttr>(parseAttribute(key, &context));
         if (!text)
           return failure();
-        key = text.getValue();
+        key = text.str();
       }
       skipSpace();
       if (failed(scanValue(key)))
@@ -346,14 +363,14 @@ private:
     if (!sees("\"0x"))
       return errorAt(at) << "expected a hex string for resource '" << name
                          << "'";
-    FailureOr<StringRef> digits = takeHex(blobDigits.lookup(name));
+    FailureOr<Run> digits = takeHex(blobDigits.lookup(name));
     if (failed(digits))
       return failure();
     if (digits->size() < kAlignmentDigits)
       return errorAt(start)
              << "resource '" << name << "' lacks its four bytes of alignment";
     replace(start, "");
-    return define(name, digits->drop_front(kAlignmentDigits), start);
+    return define(name, {digits->start + kAlignmentDigits, digits->end}, start);
   }
 
   /// Keeps the blobs of `{-# ... #-}`. The rest of it concerns other tools.
@@ -374,7 +391,7 @@ private:
     return result;
   }
 
-  StringRef source;
+  SourceText &source;
   MLIRContext &context;
   Constants &constants;
   bool skipsDigits;
@@ -416,7 +433,7 @@ Location Skeleton::locate(Location location) const {
                              place.getColumn() + after[-1].distance);
 }
 
-FailureOr<Skeleton> extractSkeleton(StringRef source, MLIRContext &context,
+FailureOr<Skeleton> extractSkeleton(SourceText &source, MLIRContext &context,
                                     Constants &constants, Digits digits) {
   return Scanner(source, context, constants, digits).run();
 }

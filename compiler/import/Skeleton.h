@@ -1,7 +1,7 @@
 #ifndef KILN_COMPILER_IMPORT_SKELETON_H
 #define KILN_COMPILER_IMPORT_SKELETON_H
 
-#include "compiler/base/Constants.h"
+#include "compiler/import/SourceText.h"
 
 #include "mlir/IR/Location.h"
 
@@ -33,7 +33,7 @@ enum class Digits { CheckedNow, CheckedWhenRead };
 /// Scans `source` once, and adds views of its blobs and of its long hex
 /// literals to `constants`. Fails, with an error, on a bad hex digit, on bad
 /// metadata, and on nesting that would overflow the parser's stack.
-mlir::FailureOr<Skeleton> extractSkeleton(llvm::StringRef source,
+mlir::FailureOr<Skeleton> extractSkeleton(SourceText &source,
                                           mlir::MLIRContext &context,
                                           Constants &constants, Digits digits);
 

@@ -10,19 +10,21 @@
 namespace kiln {
 namespace {
 
-constexpr std::string_view kMagic = "kiln-e1\n";
+constexpr std::string_view kMagic = "kiln-e2\n";
 constexpr size_t kTrailerBytes =
     sizeof(uint64_t) + kDigestBytes + kMagic.size();
 
 absl::StatusOr<std::string> trailerOf(std::string_view key,
                                       const Entry &entry) {
   static const unsigned threads = Machine::hardware().withinCgroups().cpus;
-  absl::StatusOr<std::string> digest = digestOf(entry.payload, threads);
-  if (!digest.ok())
-    return digest.status();
+  auto fingerprints = fingerprintsOf(entry.payload, threads);
+  if (!fingerprints.ok())
+    return fingerprints.status();
+  std::string_view summary(reinterpret_cast<char *>(fingerprints->data()),
+                           fingerprints->size() * sizeof(uint64_t));
   uint64_t size = htole64(entry.metadata.size());
   return std::string(reinterpret_cast<char *>(&size), sizeof size)
-      .append(hashFields({key, *digest, entry.metadata}))
+      .append(hashFields({key, summary, entry.metadata}))
       .append(kMagic);
 }
 

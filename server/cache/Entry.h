@@ -3,7 +3,7 @@
 
 // The format of a cache entry, on disk and in the shared cache:
 //
-//   payload | metadata | metadata's size, 8 bytes | checksum, 32 | "kiln-e1\n"
+//   payload | metadata | metadata's size, 8 bytes | checksum, 32 | "kiln-e2\n"
 //
 // The payload comes first, so that a file system can share its blocks with the
 // user's output. The checksum covers the key too, so an entry under the wrong

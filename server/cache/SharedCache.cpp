@@ -95,8 +95,8 @@ absl::StatusOr<Entry> SharedCache::download(const std::string &key) {
   status = http->get("/cas/" + digest.hash(), [&](std::string_view bytes) {
     if (bytes.size() > size - received)
       return false;
-    received +=
-        bytes.copy(file->claim(received, bytes.size()).data(), bytes.size());
+    file->append(bytes);
+    received += bytes.size();
     return true;
   });
   if (!status.ok())

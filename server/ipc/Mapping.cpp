@@ -8,7 +8,6 @@
 namespace kiln {
 namespace {
 
-constexpr uint64_t kHugePageBytes = 2 << 20;
 constexpr uint64_t kMaxLeadBytes = 32 << 20;
 constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE;
 
@@ -51,6 +50,11 @@ absl::StatusOr<Mapping> Mapping::ofFile(int file, uint64_t size,
   return mapping;
 }
 
+void Mapping::drop(uint64_t offset, uint64_t size) const {
+  madvise(range.data() + offset, std::min(size, range.size() - offset),
+          MADV_DONTNEED);
+}
+
 absl::StatusOr<MemoryFile> MemoryFile::create(uint64_t size) {
   MemoryFile result;
   result.file =
@@ -61,23 +65,36 @@ absl::StatusOr<MemoryFile> MemoryFile::create(uint64_t size) {
   if (!mapping.ok())
     return mapping.status();
   result.mapping = *std::move(mapping);
+  result.isPopulated.resize(size / kHugePageBytes);
   return result;
 }
 
-std::span<char> MemoryFile::claim(uint64_t offset, uint64_t size) {
-  std::span<char> bytes = mapping.bytes();
-  if (offset + size > hugeBytes) {
-    // Shared memory gets no huge pages on a fault under Linux's defaults, but
-    // it does by a collapse, given one page to start from. That is only advice.
-    // Each collapse waits for every core, so it runs ahead of the writer.
-    uint64_t start = hugeBytes,
-             end = offset + size + std::min(offset, kMaxLeadBytes);
-    for (; hugeBytes < end && hugeBytes + kHugePageBytes <= bytes.size();
-         hugeBytes += kHugePageBytes)
-      bytes[hugeBytes] = 0;
-    madvise(bytes.data() + start, hugeBytes - start, MADV_COLLAPSE);
+void MemoryFile::populate(uint64_t offset, uint64_t size) {
+  size_t first = offset / kHugePageBytes;
+  size_t end =
+      std::min<size_t>((offset + size + kHugePageBytes - 1) / kHugePageBytes,
+                       isPopulated.size());
+  while (first < end && isPopulated[first])
+    ++first;
+  if (first >= end)
+    return;
+  // Shared memory gets no huge pages on a fault under Linux's defaults, but it
+  // does by a collapse, given one page to start from. That is only advice.
+  for (size_t page = first; page < end; ++page) {
+    isPopulated[page] = true;
+    [[maybe_unused]] char touched =
+        static_cast<volatile char &>(bytes()[page * kHugePageBytes]);
   }
-  return bytes.subspan(offset, size);
+  madvise(&bytes()[first * kHugePageBytes], (end - first) * kHugePageBytes,
+          MADV_COLLAPSE);
+}
+
+void MemoryFile::append(std::string_view part) {
+  // Each collapse waits for every core, so it runs well ahead of the writer.
+  if (size_t last = (appended + part.size()) / kHugePageBytes;
+      last < isPopulated.size() && !isPopulated[last])
+    populate(appended, part.size() + std::min(appended, kMaxLeadBytes));
+  appended += part.copy(bytes().data() + appended, part.size());
 }
 
 absl::StatusOr<Blob> MemoryFile::seal() && {

@@ -4,8 +4,11 @@
 #include "proto/Blob.h"
 
 #include <span>
+#include <vector>
 
 namespace kiln {
+
+inline constexpr uint64_t kHugePageBytes = 2 << 20;
 
 /// Owns a range of memory that starts on a huge page's boundary. Filling small
 /// pages costs several times what the copy does, so it asks for huge ones.
@@ -22,6 +25,8 @@ public:
   static absl::StatusOr<Mapping> ofFile(int file, uint64_t size, bool writable);
 
   std::span<char> bytes() const { return range; }
+  /// Lets go of these pages of a file until they are touched again.
+  void drop(uint64_t offset, uint64_t size) const;
 
 private:
   std::span<char> reserved, range;
@@ -33,8 +38,11 @@ public:
   /// It reads as zeros, and takes no memory yet.
   static absl::StatusOr<MemoryFile> create(uint64_t size);
 
-  /// The bytes from `offset`, ready to be written. Offsets must ascend.
-  std::span<char> claim(uint64_t offset, uint64_t size);
+  std::span<char> bytes() const { return mapping.bytes(); }
+  /// Makes these bytes quick to write, by giving them their memory now.
+  void populate(uint64_t offset, uint64_t size);
+  /// Writes `part` behind the last one. It must fit.
+  void append(std::string_view part);
   /// Gives up the mapping, and bars every change to the file.
   absl::StatusOr<Blob> seal() &&;
   static bool isSealed(int file);
@@ -42,7 +50,9 @@ public:
 private:
   Descriptor file;
   Mapping mapping;
-  uint64_t hugeBytes = 0;
+  /// For each whole huge page.
+  std::vector<bool> isPopulated;
+  uint64_t appended = 0;
 };
 
 } // namespace kiln

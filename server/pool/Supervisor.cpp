@@ -86,8 +86,8 @@ private:
     job.set_module_size(task.module.size());
     if (task.module.descriptor() < 0)
       job.set_module(*task.module.read());
-    if (task.moduleIsBorrowed)
-      job.set_verify_digest(task.moduleDigest);
+    job.mutable_fingerprints()->Assign(task.fingerprints.begin(),
+                                       task.fingerprints.end());
     job.set_use_kernel_cache(task.usesCache);
     job.set_artifact_limit(limits.artifact_bytes());
     return worker.send(message, task.module.descriptor());
@@ -222,8 +222,10 @@ absl::StatusOr<Product> Supervisor::run(const Task &task,
   else
     pool.replace(*std::move(worker));
 
-  // Without a digest the worker has read the client's file in place.
-  if (task.moduleIsBorrowed && task.moduleDigest.empty() &&
+  // A worker notices a change only by fingerprints, and dies if the file
+  // shrinks.
+  bool isChecked = !task.fingerprints.empty() && session.workerIsSound;
+  if (task.moduleIsBorrowed && !isChecked &&
       (versionOf(task.module) != moduleVersion ||
        uint64_t(std::get<0>(moduleVersion)) != task.module.size()))
     return moduleChanged();

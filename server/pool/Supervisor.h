@@ -30,9 +30,10 @@ struct Task {
   Blob module;
   /// Empty if it is not known yet, and unless `usesCache`.
   std::string moduleDigest;
-  /// The module is the client's own file: it may change, and nobody has checked
-  /// it against `moduleDigest`.
+  /// The module is the client's own file, which may change.
   bool moduleIsBorrowed = false;
+  /// Of a borrowed module, as it was when it had `moduleDigest`.
+  std::vector<uint64_t> fingerprints;
 };
 
 /// Runs compiles in workers: answers their questions, holds them to the limits,

@@ -83,9 +83,8 @@ absl::Status CompileStream::receiveModule(Task &task) {
     absl::StatusOr<MemoryFile> file = MemoryFile::create(moduleSize);
     if (!file.ok())
       return file.status();
-    absl::Status status = receiveChunks(request, [&](std::string_view chunk) {
-      chunk.copy(file->claim(uploaded, chunk.size()).data(), chunk.size());
-    });
+    absl::Status status = receiveChunks(
+        request, [&](std::string_view chunk) { file->append(chunk); });
     module = status.ok() ? std::move(*file).seal() : status;
   }
   if (module.ok())

@@ -111,9 +111,10 @@ absl::StatusOr<Product> Engine::produce(Task task, const Caller &caller) {
   if (!product) {
     if (absl::Status fetched = caller.fetchModule(task); !fetched.ok())
       return fetched;
-    if (task.usesCache &&
-        (task.moduleDigest.empty() || !task.moduleIsBorrowed)) {
-      absl::StatusOr<std::string> digest = digestOf(task.module, settings.cpus);
+    if (task.usesCache) {
+      absl::StatusOr<std::string> digest =
+          digestOf(task.module, settings.cpus,
+                   task.moduleIsBorrowed ? &task.fingerprints : nullptr);
       if (!digest.ok())
         return digest.status();
       if (task.moduleDigest.empty()) {

@@ -1,11 +1,11 @@
 #include "server/worker/JobLoop.h"
 
 #include "ipc/worker.pb.h"
-#include "proto/Digest.h"
 #include "proto/UnixSocket.h"
 #include "server/ipc/Mapping.h"
 #include "server/worker/CompilerId.h"
 #include "server/worker/Conversions.h"
+#include "server/worker/MappedSource.h"
 #include "server/worker/Sandbox.h"
 
 #include <llvm/Support/ErrorHandling.h>
@@ -54,14 +54,13 @@ public:
 
   void run(Compiler &compiler, Descriptor file, const std::string &compilerId) {
     worker::FromWorker answer;
-    std::optional<std::string_view> module = loadModule(std::move(file));
-    if (!module) {
+    std::optional<CompileResult> compiled = compile(compiler, std::move(file));
+    if (!compiled) {
       answer.set_module_changed(true);
       return send(socket, answer);
     }
     v1::CompileResult &result = *answer.mutable_result();
-    result =
-        toMessage(compiler.compile(*module, fromMessage(job.options()), *this));
+    result = toMessage(*compiled);
     if (!result.header().empty())
       result.mutable_header()->append("\n/* Compiler ID: " + compilerId +
                                       " */\n");
@@ -84,7 +83,13 @@ public:
       return std::as_writable_bytes(smallArtifact.bytes());
     }
     largeArtifact = requireMemory(MemoryFile::create(size));
-    return std::as_writable_bytes(largeArtifact->claim(0, size));
+    return std::as_writable_bytes(largeArtifact->bytes());
+  }
+
+  void willWrite(uint64_t offset, uint64_t size) override {
+    std::lock_guard lock(populating);
+    if (largeArtifact)
+      largeArtifact->populate(offset, size);
   }
 
   std::vector<std::optional<std::string>>
@@ -128,26 +133,25 @@ public:
 
 private:
   /// Returns nothing if the module is no longer the one that the key names.
-  std::optional<std::string_view> loadModule(Descriptor file) {
+  std::optional<CompileResult> compile(Compiler &compiler, Descriptor file) {
+    CompileOptions options = fromMessage(job.options());
     if (!file)
-      return job.module();
-    if (job.verify_digest().empty()) {
-      moduleMemory = requireMemory(
-          Mapping::ofFile(file.get(), job.module_size(), /*writable=*/false));
-    } else {
-      moduleMemory = requireMemory(Mapping::anonymous(job.module_size()));
-      auto digest = digestOf(Blob(std::move(file), job.module_size()),
-                             threads(), moduleMemory.bytes().data());
-      if (!digest.ok() || *digest != job.verify_digest())
-        return std::nullopt;
-    }
-    return std::string_view(moduleMemory.bytes().data(), job.module_size());
+      return compiler.compile(Source(job.module()), options, *this);
+    MappedSource module(
+        requireMemory(
+            Mapping::ofFile(file.get(), job.module_size(), /*writable=*/false)),
+        {job.fingerprints().data(), size_t(job.fingerprints_size())});
+    CompileResult result = compiler.compile(module, options, *this);
+    if (module.hasChanged())
+      return std::nullopt;
+    return result;
   }
 
   int socket;
   const worker::Job &job;
-  Mapping moduleMemory, smallArtifact;
+  Mapping smallArtifact;
   std::optional<MemoryFile> largeArtifact;
+  std::mutex populating;
 };
 
 worker::FromWorker greeting(const std::string &compilerId) {

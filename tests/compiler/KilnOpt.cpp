@@ -73,7 +73,7 @@ void registerPasses(std::optional<Compilation> &compilation) {
                                });
 }
 
-LogicalResult runPasses(StringRef source, MLIRContext &context,
+LogicalResult runPasses(const Source &source, MLIRContext &context,
                         const Flags &flags,
                         std::optional<Compilation> &compilation) {
   CompileOptions options = flags.options();
@@ -104,10 +104,10 @@ LogicalResult process(StringRef source, const Flags &flags,
       llvm::MemoryBuffer::getMemBuffer(source, kOwnFileName), {});
   if (!flags.verify) {
     SourceMgrDiagnosticHandler handler(sources, &context);
-    return runPasses(source, context, flags, compilation);
+    return runPasses(Source(source), context, flags, compilation);
   }
   SourceMgrDiagnosticVerifierHandler handler(sources, &context);
-  (void)runPasses(source, context, flags, compilation);
+  (void)runPasses(Source(source), context, flags, compilation);
   return handler.verify();
 }
 

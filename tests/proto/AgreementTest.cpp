@@ -12,7 +12,7 @@ namespace {
 TEST(Digest, IsTheOneThatTheApiDefines) {
   EXPECT_EQ(toHex(*digestOf(Blob(), 1)),
             "af1349b9f5f9a1a6a0404dea36dcc9499bcb25c9adc112b7cc9a93cae41f3262");
-  std::string bytes(5 * kChunkBytes + 1, '\0'), copy = bytes;
+  std::string bytes(5 * kChunkBytes + 1, '\0');
   for (size_t i = 0; i < bytes.size(); ++i)
     bytes[i] = char(i % 251);
   TemporaryDirectory directory;
@@ -22,8 +22,11 @@ TEST(Digest, IsTheOneThatTheApiDefines) {
   std::string expected =
       "c85e572bff270399918cdb4bc97ac8fcd747edbe0e8b1a2e702dbade05b0c0eb";
   EXPECT_EQ(toHex(*digestOf(Blob(bytes), 1)), expected);
-  EXPECT_EQ(toHex(*digestOf(file, 3, copy.data())), expected);
-  EXPECT_TRUE(copy == bytes);
+  std::vector<uint64_t> fingerprints;
+  EXPECT_EQ(toHex(*digestOf(file, 3, &fingerprints)), expected);
+  EXPECT_EQ(fingerprints, *fingerprintsOf(Blob(bytes), 1));
+  ASSERT_EQ(fingerprints.size(), bytes.size() / kFingerprintedBytes + 1);
+  EXPECT_EQ(fingerprints.back(), fingerprintOf(bytes.substr(5 * kChunkBytes)));
   fs::resize_file(directory / "file", kChunkBytes);
   EXPECT_THAT(digestOf(file, 3), Fails(absl::StatusCode::kAborted, "shrank"));
 }

@@ -11,7 +11,8 @@ target_link_libraries(kiln-service-harness PUBLIC kiln-client kiln-server GTest:
 add_dependencies(kiln-service-harness kilnd kiln-fake-worker)
 
 file(GLOB sources CONFIGURE_DEPENDS *Test.cpp ../proto/*Test.cpp)
-add_executable(kiln-service-tests ${sources} ../client/AutostartTest.cpp ../client/NativeCpuTest.cpp)
+add_executable(kiln-service-tests ${sources} ../client/AutostartTest.cpp ../client/NativeCpuTest.cpp
+  ${PROJECT_SOURCE_DIR}/server/worker/MappedSource.cpp)
 target_precompile_headers(kiln-service-tests REUSE_FROM kiln-service-harness)
 target_link_libraries(kiln-service-tests PRIVATE kiln-service-harness)
 add_test(NAME service COMMAND kiln-service-tests)

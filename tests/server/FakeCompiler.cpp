@@ -27,6 +27,11 @@ void hold(Environment &environment) {
   signal(SIGUSR1, SIG_IGN);
 }
 
+std::string read(const Source &source, size_t size) {
+  std::string buffer(size, '\0');
+  return std::string(source.view(0, buffer));
+}
+
 void grow() {
   constexpr size_t kStep = 8 << 20;
   for (std::vector<std::string> hoard;; usleep(1000))
@@ -77,11 +82,11 @@ struct Compiler::State {};
 Compiler::Compiler() = default;
 Compiler::~Compiler() = default;
 
-CompileResult Compiler::compile(std::string_view module,
+CompileResult Compiler::compile(const Source &source,
                                 const CompileOptions &options,
                                 Environment &environment) {
   environment.enterPhase("import");
-  std::istringstream words{std::string(module.substr(0, 1000))};
+  std::istringstream words(read(source, 1000));
   std::string command, argument;
   words >> command;
   CompileResult result{.outcome = Outcome::Compiled,
@@ -110,6 +115,7 @@ CompileResult Compiler::compile(std::string_view module,
   if (command == "warn")
     result.diagnostics.assign(std::stoi(argument),
                               {Severity::Warning, {"", 2, 3}, "odd \xff byte"});
+  std::string module = read(source, source.size());
   if (command == "reject" || module.ends_with("reject")) {
     result.diagnostics.push_back(
         {Severity::Error, {"", 1, 1}, "rejected " + argument});

@@ -187,6 +187,30 @@ TEST(Fault, AFileEditedAfterHashingPoisonsNothing) {
   EXPECT_EQ(expectEcho(client, before), v1::ORIGIN_COMPILED);
 }
 
+TEST(Fault, AFileEditedInMidCompilePoisonsNothing) {
+  Server server;
+  Client client = server.client();
+  std::string before = largeModule("hold"), after = before;
+  after.replace(0, 4, "echo");
+  ++after.back();
+  fs::path path = server.directory / "module";
+  writeFile(path, before);
+  Descriptor file = openFile(path);
+
+  auto edited = compileLater(client, jobFor(file.get()));
+  server.awaitHeldWorkers();
+  fs::file_time_type time = fs::last_write_time(path);
+  writeFile(path, after);
+  fs::last_write_time(path, time);
+  server.releaseHeld();
+  expectArtifact(edited.get(), after);
+
+  auto again = compileLater(client, jobFor(before));
+  server.awaitHeldWorkers();
+  server.releaseHeld();
+  EXPECT_EQ(expectArtifact(again.get(), before), v1::ORIGIN_COMPILED);
+}
+
 TEST(Fault, AFileCutShortInMidCompileCrashesNothing) {
   for (bool noCache : {false, true}) {
     Server server;
@@ -200,8 +224,7 @@ TEST(Fault, AFileCutShortInMidCompileCrashesNothing) {
     server.awaitHeldWorkers();
     writeFile(server.directory / "module", "short");
     server.releaseHeld();
-    // A cached compile works on its own copy; the other starts again.
-    expectArtifact(result.get(), noCache ? "short" : module);
+    expectArtifact(result.get(), "short");
   }
 }
 

@@ -218,7 +218,7 @@ Implementation<T> compiled(MathFunction function, const std::string &cpu) {
   static Compiler compiler;
   InMemory memory;
   CompileResult result =
-      compiler.compile(moduleFor(function, kScalar<T>),
+      compiler.compile(Source(moduleFor(function, kScalar<T>)),
                        {.cpus = {cpu}, .emit = EmitKind::SharedObject}, memory);
   EXPECT_EQ(result.outcome, Outcome::Compiled);
   // The file stays open, since the loader knows a library by its path.
