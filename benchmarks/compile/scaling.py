@@ -4,7 +4,8 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 
-from measure import fastest, peak_bytes, server
+from measure import fastest, server
+from memory import peak_during
 
 MATRIX = "tensor<64x64xf32>"
 
@@ -77,7 +78,7 @@ def measure(lines: Iterator[str]) -> tuple[float, int]:
         with module.open("w") as file:
             file.writelines(line + "\n" for line in lines)
         best = fastest(kilnd.compile(module, "--no-cache") for _ in range(3))
-        return best.seconds, best.peak_bytes + peak_bytes(kilnd.pid)
+        return best.seconds, peak_during(lambda: kilnd.compile(module, "--no-cache")).resident
 
 
 def main() -> None:

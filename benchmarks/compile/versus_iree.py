@@ -1,15 +1,17 @@
-"""Times `kiln compile` beside `iree-compile`, and prints a Markdown table."""
+"""Times `kiln compile` beside `iree-compile`, and prints Markdown tables of time and memory."""
 
 import argparse
 import mmap
 import re
 import shutil
 import statistics
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Run, Server, fastest, peak_bytes, run, server
+from measure import Run, fastest, run, server
+from memory import Usage, peak_during
 
 # IREE's documented flags, and a stack limit that admits transformers.
 IREE_FLAGS = [
@@ -29,7 +31,9 @@ class Row:
     tcp: Run
     retrained: Run
     edited: Run
-    peak_bytes: int
+    cold_peak: Usage
+    retrained_peak: Usage
+    iree_peak: Usage
 
 
 def retrain(text: mmap.mmap, attempt: int) -> None:
@@ -45,36 +49,35 @@ def edit(text: mmap.mmap, attempt: int) -> None:
         text[place : place + 10] = b"arith.subf"
 
 
-def recompile(
-    kilnd: Server, module: Path, cpu: str, tries: int, change: Callable[[mmap.mmap, int], None]
-) -> Run:
-    def attempt(number: int) -> Run:
-        with module.open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
-            change(text, number)
-            text.flush()
-        return kilnd.compile(module, "--cpu", cpu, "--time-report")
-
-    return fastest(map(attempt, range(tries)))
-
-
 def measure(module: Path, iree: str, cpu: str, tries: int) -> Row:
     with server() as kilnd:
         cold_flags = ["--cpu", cpu, "--no-cache"]
         kilnd.compile(module, *cold_flags)
         cold = fastest(kilnd.compile(module, *cold_flags) for _ in range(tries))
-        peak = cold.peak_bytes + peak_bytes(kilnd.pid)
-        tcp = fastest(kilnd.compile(module, *cold_flags, tcp=True) for _ in range(tries))
-
-        target = f"--iree-llvmcpu-target-cpu={'host' if cpu == 'native' else cpu}"
-        command = [iree, str(module), *IREE_FLAGS, target, f"-o={kilnd.folder}/model.vmfb"]
-        peer = fastest(run(command) for _ in range(tries))
+        cold_peak = peak_during(lambda: kilnd.compile(module, *cold_flags))
 
         copy = Path(shutil.copyfile(module, kilnd.folder / "model.mlir"))
         kilnd.compile(copy, "--cpu", cpu)
-        retrained = recompile(kilnd, copy, cpu, tries, retrain)
-        edited = recompile(kilnd, copy, cpu, 1, edit)
+
+        def recompile(change: Callable[[mmap.mmap, int], None], attempt: int) -> Run:
+            with copy.open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
+                change(text, attempt)
+                text.flush()
+            return kilnd.compile(copy, "--cpu", cpu, "--time-report")
+
+        retrained = fastest(recompile(retrain, attempt) for attempt in range(tries))
+        retrained_peak = peak_during(lambda: recompile(retrain, tries))
+        edited = recompile(edit, 0)
+        tcp = fastest(kilnd.compile(module, *cold_flags, tcp=True) for _ in range(tries))
+
+    with tempfile.TemporaryDirectory() as folder:
+        target = f"--iree-llvmcpu-target-cpu={'host' if cpu == 'native' else cpu}"
+        command = [iree, str(module), *IREE_FLAGS, target, f"-o={folder}/model.vmfb"]
+        # The linker that IREE starts is left out, since it maps the same library.
+        iree_peak = peak_during(lambda: run(command), generations=1)
+        peer = fastest(run(command) for _ in range(tries))
     name = module.parent.name if module.stem == "model" else module.stem
-    return Row(name, peer, cold, tcp, retrained, edited, peak)
+    return Row(name, peer, cold, tcp, retrained, edited, cold_peak, retrained_peak, iree_peak)
 
 
 def kernels_compiled(run: Run) -> str:
@@ -83,33 +86,26 @@ def kernels_compiled(run: Run) -> str:
     return f"{counts[1]} of {int(counts[1]) + int(counts[2])}" if counts else "–"
 
 
-def print_row(row: Row) -> None:
+def print_cells(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print_cells("Module", *cells)
+    print("|---|" + "--:|" * len(cells))
+
+
+def print_times(row: Row) -> None:
     def timed(run: Run) -> str:
         return f"{run.seconds * 1e3:.0f} ({row.iree.seconds / run.seconds:.1f}x)"
 
     rebuilt = kernels_compiled(row.retrained)
     cells = [row.name, f"{row.iree.seconds * 1e3:.0f}", timed(row.cold), timed(row.tcp)]
     cells += ["–" if rebuilt == "–" else timed(row.retrained), rebuilt]
-    cells += [kernels_compiled(row.edited), f"{row.peak_bytes >> 20} / {row.iree.peak_bytes >> 20}"]
-    print("|", " | ".join(cells), "|", flush=True)
+    print_cells(*cells, kernels_compiled(row.edited))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("modules", type=Path, nargs="+", help="MLIR text")
-    parser.add_argument("--iree", required=True, help="the iree-compile binary, not its wrapper")
-    parser.add_argument("--cpu", default="native")
-    parser.add_argument("--tries", type=int, default=3, choices=range(1, 5))
-    arguments = parser.parse_args()
-
-    print(
-        "| Module | IREE, ms | Cold | Cold, TCP | New weights | Their kernels compiled "
-        "| One op edited | Peak MiB, kiln / IREE |\n|---|--:|--:|--:|--:|--:|--:|--:|"
-    )
-    rows = []
-    for module in arguments.modules:
-        rows.append(measure(module, arguments.iree, arguments.cpu, arguments.tries))
-        print_row(rows[-1])
+def print_means(rows: list[Row]) -> None:
     ratios = [
         [row.iree.seconds / row.cold.seconds for row in rows],
         [row.iree.seconds / row.tcp.seconds for row in rows],
@@ -120,7 +116,34 @@ def main() -> None:
         ],
     ]
     means = [f"{statistics.geometric_mean(column):.1f}x" if column else "–" for column in ratios]
-    print("| geometric mean | |", " | ".join(means), "| | | |")
+    print_cells("geometric mean", "", *means, "", "")
+
+
+def print_peaks(row: Row) -> None:
+    peaks = [row.iree_peak, row.cold_peak, row.retrained_peak]
+    print_cells(row.name, *(f"{peak.resident >> 20} ({peak.unbacked >> 20})" for peak in peaks))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", type=Path, nargs="+", help="MLIR text")
+    parser.add_argument("--iree", required=True, help="the iree-compile binary, not its wrapper")
+    parser.add_argument("--cpu", default="native")
+    parser.add_argument("--tries", type=int, default=3, choices=range(1, 4))
+    arguments = parser.parse_args()
+
+    print_heading(
+        "IREE, ms", "Cold", "Cold, TCP", "New weights", "Their kernels compiled", "One op edited"
+    )
+    rows = []
+    for module in arguments.modules:
+        rows.append(measure(module, arguments.iree, arguments.cpu, arguments.tries))
+        print_times(rows[-1])
+    print_means(rows)
+    print()
+    print_heading("IREE, MiB", "Cold", "New weights")
+    for row in rows:
+        print_peaks(row)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times whole `kiln compile` processes on cache hits, and with no server running.
 
-Usage: latency.py [LARGE_MODULE]...
+Prints a Markdown table. Usage: latency.py [LARGE_MODULE]...
 """
 
 import os
@@ -36,6 +36,11 @@ def medians(rounds: int, *timings: Callable[[], float]) -> list[float]:
     return [statistics.median(column) for column in zip(*table[1:], strict=True)]
 
 
+def print_row(what: str, milliseconds: float, beside: str) -> None:
+    digits = 2 if milliseconds < 1 else 1 if milliseconds < 10 else 0
+    print(f"| {what} | {milliseconds:.{digits}f} ms | {beside} |", flush=True)
+
+
 def shut_down() -> None:
     subprocess.run([KILN, "shutdown"], capture_output=True, check=False)
 
@@ -53,7 +58,11 @@ def small_hit() -> None:
     counters = subprocess.check_output(["ccache", "--print-stats"], text=True)
     if "\ndirect_cache_hit\t200\n" not in counters:
         raise SystemExit("ccache's hits were not direct ones")
-    print(f"small hit: {kiln:.2f} ms, {kiln / ccache:.1f}x ccache's {ccache:.2f} ms")
+    print_row(
+        f"A hit on a {os.path.getsize(SMALL) / 1e3:.1f} kB module",
+        kiln,
+        f"{kiln / ccache:.1f}x a ccache direct hit, {ccache:.1f} ms",
+    )
 
 
 def inside_the_server() -> None:
@@ -62,17 +71,16 @@ def inside_the_server() -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr
         server.stderr.readline()
-        for gap, count in [(0.0, 50), (1.05, 10)]:
-            inside: list[int] = []
-            outside: list[float] = []
-            for _ in range(count):
-                time.sleep(gap)
-                outside.append(run(KILN, "compile", SMALL, "--server", address))
-                inside += map(int, re.findall(r"micros=(\d+)", server.stderr.readline()))
-            print(
-                f"after {gap} s idle: {statistics.median(inside):.0f} us in the server, "
-                f"at most {max(inside)}; the process at most {max(outside):.1f} ms"
-            )
+        log = server.stderr
+
+        def hit_after(seconds: float) -> float:
+            time.sleep(seconds)
+            run(KILN, "compile", SMALL, "--server", address)
+            return int(re.findall(r"micros=(\d+)", log.readline())[0]) / 1000
+
+        (busy,) = medians(50, lambda: hit_after(0))
+        (idle,) = medians(10, lambda: hit_after(1.05))
+        print_row("The same inside the server", busy, f"{idle:.2f} ms after a second of idleness")
         server.terminate()
 
 
@@ -85,7 +93,7 @@ def first_compile() -> None:
         return compile_small()
 
     cold, warm = medians(7, without_server, compile_small)
-    print(f"compile with no server: {cold:.0f} ms, {cold - warm:.0f} ms more than with one")
+    print_row("A compile with no server running", cold, f"{cold - warm:.0f} ms more than with one")
 
 
 def large_hit(module: str) -> None:
@@ -98,9 +106,13 @@ def large_hit(module: str) -> None:
         return run("cp", "large.o", "copy.o")
 
     kiln, hashing, copying = medians(5, hit, lambda: run("sh", "-c", HASH, module), copy)
-    print(
-        f"{module}: hit {kiln:.0f} ms, {kiln / (hashing + copying):.2f}x "
-        f"b3sum ({hashing:.0f} ms) and cp ({copying:.0f} ms)"
+    path = Path(module)
+    name = path.parent.name if path.stem == "model" else path.stem
+    print_row(
+        f"A hit on {name}, {path.stat().st_size / 1e6:.0f} MB",
+        kiln,
+        f"{kiln / (hashing + copying):.2f}x `b3sum` of the input, {hashing:.0f} ms, "
+        f"and `cp` of the output, {copying:.0f} ms",
     )
 
 
@@ -112,12 +124,13 @@ def main() -> None:
         os.chdir(directory)
         os.environ.pop("KILN_SERVER", None)
         os.environ.update(KILN_CACHE_DIR=f"{directory}/kiln", CCACHE_DIR=f"{directory}/ccache")
+        print("| What | Time | Beside it |\n|---|--:|---|")
         try:
             small_hit()
             inside_the_server()
-            first_compile()
             for module in modules:
                 large_hit(module)
+            first_compile()
         finally:
             shut_down()
 
