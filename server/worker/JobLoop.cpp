@@ -5,6 +5,7 @@
 #include "server/ipc/Mapping.h"
 #include "server/worker/CompilerId.h"
 #include "server/worker/Conversions.h"
+#include "server/worker/LoaderTables.h"
 #include "server/worker/MappedSource.h"
 #include "server/worker/Sandbox.h"
 
@@ -182,6 +183,7 @@ void serveJobs(int socket) {
   require(enterSandbox());
   send(socket, greeting(compilerId));
   Compiler compiler;
+  dropLoaderTables();
   while (true) {
     Descriptor file;
     worker::ToWorker message = receive(socket, &file);
