@@ -143,6 +143,13 @@ Expr changeVars(Expr e, ArrayRef<Expr> from, ArrayRef<Expr> values,
   return isPartial ? Expr() : result;
 }
 
+Expr termAt(Expr reduction, ArrayRef<Expr> vars) {
+  ArrayRef<Expr> own = reduction->loopVars();
+  return reduction.usesAny(vars) || extentsOf(own) != extentsOf(vars)
+             ? Expr()
+             : substitute(termOf(reduction), own, vars);
+}
+
 Expr addGuard(Expr e, Expr guard) {
   if (guard.isTrue())
     return e;

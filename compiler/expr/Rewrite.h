@@ -69,6 +69,10 @@ inline Expr substitute(Expr e, ArrayRef<Expr> vars, ArrayRef<Expr> values) {
 Expr changeVars(Expr e, ArrayRef<Expr> from, ArrayRef<Expr> values,
                 ArrayRef<Expr> to);
 
+/// The term of a Reduce, in terms of `vars` in place of its own. Null unless
+/// they have the same extents and are not free in it.
+Expr termAt(Expr reduction, ArrayRef<Expr> vars);
+
 /// Makes `e` safe to evaluate where `guard` is false: it then reads no memory
 /// and fails no check.
 Expr addGuard(Expr e, Expr guard);

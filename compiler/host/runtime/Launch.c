@@ -28,7 +28,8 @@ typedef struct Walk {
   /// Of the current launch. `ranges` is 0 once the walk is over.
   uint64_t *operands;
   int64_t ranges;
-  /// That of the first range, and that of all others.
+  /// That of the first range, and that of all others. A kernel that needs none
+  /// gets any address.
   char *firstScratch, *scratch;
   kiln_status firstStatus;
   kiln_status status;
@@ -190,7 +191,9 @@ __attribute__((always_inline)) static void runRange(Walk *walk, int64_t index) {
   }
   int32_t failure = ((Kernel *)operands[KilnOperandKernel])(
       operands + KilnOperandSlots, begin, end,
-      index ? walk->scratch + (index - 1) * alignUp(operands[KilnOperandScratch]) : walk->firstScratch);
+      index
+          ? walk->scratch + (index - 1) * alignUp(operands[KilnOperandScratch])
+          : walk->firstScratch);
   if (failure)
     __atomic_store_n(&walk->status, walk->firstStatus + failure - 1,
                      __ATOMIC_RELAXED);

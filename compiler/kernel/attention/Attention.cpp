@@ -65,7 +65,7 @@ private:
   Expr livePanels(const Product &scores, Expr isNewBatch);
   /// Each takes how many columns the block needs.
   void addWeights(Expr columns);
-  void addPowers(const LateDivision &division, Expr columns);
+  void addPowers(const LateDivision &division, Expr columns, unsigned lanes);
   Product outputProduct();
 
   KernelBuilder &builder;
@@ -165,9 +165,10 @@ void BlockWriter::addWeights(Expr columns) {
   addLoops(builder, stage);
 }
 
-/// Rows are taken in whole vectors, with minus infinity past their ends.
-void BlockWriter::addPowers(const LateDivision &division, Expr columns) {
-  unsigned lanes = builder.target.vectorBytes / 4;
+/// Rows are taken in the tile's whole vectors, with minus infinity past their
+/// ends.
+void BlockWriter::addPowers(const LateDivision &division, Expr columns,
+                            unsigned lanes) {
   Place scores = rows[attention.scores.buffer],
         weights = rows[attention.weights.buffer];
   auto setFactors = [&](Expr value) {
@@ -243,7 +244,7 @@ void BlockWriter::write() {
     depthLimit = columns = minOf(panels * scores.tile().width(), columns);
   run(scores, panels, {});
   if (late)
-    addPowers(*late, columns);
+    addPowers(*late, columns, scores.tile().lanes);
   else
     addWeights(columns);
   run(output, output.panelCount(), depthLimit);

@@ -6,8 +6,13 @@
 namespace kiln {
 namespace {
 
-/// A row of unknown length is taken to have no more columns than this.
-constexpr int64_t kMaxColumns = 1 << 24;
+/// The least power of two that is not below `count`.
+Expr powerOfTwoFrom(Expr count) {
+  Expr most = cast(Op::SignedToFloat, Scalar::F32,
+                   maxOf(2 * count - 1, count.pool().index(1)));
+  return cast(Op::Bitcast, Scalar::F32,
+              cast(Op::Bitcast, Scalar::I32, most) & 0x7f800000);
+}
 
 /// Whether the weights are read just once, whole, and as they are.
 bool isPlainProduct(const Attention &attention) {
@@ -35,8 +40,7 @@ std::optional<LateDivision> matchLateDivision(const Attention &attention) {
       extentOf(attention.scores.column) != width ||
       softmax->power[0][0] != substitute(score, var, column))
     return std::nullopt;
-  return LateDivision{*softmax, double(llvm::PowerOf2Ceil(std::clamp<int64_t>(
-                                    width->range.high, 1, kMaxColumns)))};
+  return LateDivision{*softmax, powerOfTwoFrom(width)};
 }
 
 } // namespace kiln

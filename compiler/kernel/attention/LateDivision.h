@@ -13,7 +13,7 @@ struct LateDivision {
   Softmax softmax;
   /// A power of two that the values are divided by, so that sums under
   /// undivided weights overflow no sooner than the program's.
-  double headroom;
+  Expr headroom;
 };
 
 std::optional<LateDivision> matchLateDivision(const Attention &attention);

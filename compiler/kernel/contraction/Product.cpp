@@ -250,11 +250,13 @@ void Product::prefetchEpilogue(Span rows, const PanelColumns &at) {
 /// may have half the height.
 void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
                        TileOperands operands) {
+  bool mayOverhang =
+      fullTiles == tiles && !floorMod(extentOf(row), shape.rows).isConst(0);
   auto call = [&](int64_t height) {
     operands.rows.clear();
     for (int64_t i = 0; i < height; ++i) {
       Expr index = firstRow + i;
-      if (fullTiles == tiles && !floorMod(extentOf(row), height).isConst(0))
+      if (mayOverhang)
         index = minOf(index, extentOf(row) - 1);
       Place start = left->rowAt(index);
       operands.rows.push_back({start.buffer, start.position + skipped});
@@ -262,7 +264,7 @@ void Product::callTile(Expr tile, Expr firstRow, Expr skipped,
     addTile(builder, shape, operands);
   };
   int64_t half = shape.rows / 2;
-  if (!isStatic(row) && half > 0 && builder.leanness == 0)
+  if (mayOverhang && !isStatic(row) && builder.leanness == 0)
     return builder.when(
         less(firstRow + half, extentOf(row)), [&] { call(shape.rows); },
         [&] { call(half); });

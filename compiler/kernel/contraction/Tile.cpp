@@ -151,10 +151,9 @@ double Tile::cycles(const Target &target, int64_t height, double steps) const {
   double loads =
       height +
       vectors * (target.architecture == Architecture::AArch64 ? 0.5 : 1);
-  double widenings =
-      format.right == format.sum || format.dot || target.hasSparePipes ? 0
-      : pairsVectors()                                                 ? vectors
-                       : vectors * 1.5;
+  double widenings = 0;
+  if (format.right != format.sum && !format.dot && !target.hasSparePipes)
+    widenings = pairsVectors() ? vectors : vectors * 1.5;
   double fetch = steps * bytesPerStep() > target.l1Bytes / 2.0
                      ? bytesPerStep() / cacheBytes
                      : 0;

@@ -22,12 +22,10 @@ Expr roundFromWideSums(Expr value) {
   SmallVector<Expr> loops = collect(value, Op::Reduce);
   return rewrite(value, Op::Reduce, [&](Expr narrow) {
     for (Expr wide : loops)
-      if (Expr term = termOf(wide);
-          isPlainSum(narrow) && isPlainSum(wide) && term.is(Op::FloatCast) &&
-          isWidening(term) &&
-          extentsOf(wide->loopVars()) == extentsOf(narrow->loopVars()) &&
-          substitute(term[0], wide->loopVars(), narrow->loopVars()) ==
-              termOf(narrow))
+      if (Expr term = termAt(wide, narrow->loopVars());
+          term && isPlainSum(narrow) && isPlainSum(wide) &&
+          term.is(Op::FloatCast) && isWidening(term) &&
+          term[0] == termOf(narrow))
         return cast(Op::FloatCast, narrow->type, wide);
     return narrow;
   });

@@ -6,8 +6,7 @@
 namespace kiln {
 
 /// Derives reductions from others over the same row, and restates softmaxes,
-/// variances and float maxima in fewer instructions. NaN and the sign of zero
-/// come out as before.
+/// variances and float maxima in fewer instructions. NaN comes out as before.
 Expr cheapenReductions(const KernelBuilder &builder, Expr value);
 
 } // namespace kiln

@@ -14,8 +14,7 @@ namespace {
 /// Whether `loop` reduces `term` over the values of `var`.
 bool runsOver(Expr loop, Op combiner, Expr term, Expr var) {
   return loop.is(Op::Reduce) && combinerOf(loop) == combiner &&
-         !loop.uses(var) && extentsOf(loop->loopVars()) == extentsOf(var) &&
-         substitute(termOf(loop), loop->loopVars(), var) == term;
+         termAt(loop, var) == term;
 }
 
 /// Whether `e` is `term` at some value that `var` takes.

@@ -33,11 +33,7 @@ Expr meanOf(Expr squares) {
       !mean.is(Op::Div) || mean[1] != literal(mean, count->value))
     return {};
   Expr sum = mean[0];
-  return isWideSum(sum) && !sum.usesAny(vars) &&
-                 extentsOf(sum->loopVars()) == extentsOf(vars) &&
-                 substitute(termOf(sum), sum->loopVars(), vars) == element
-             ? mean
-             : Expr();
+  return isWideSum(sum) && termAt(sum, vars) == element ? mean : Expr();
 }
 
 Expr merge(Expr value, Expr squares, Expr mean) {

@@ -6,10 +6,10 @@
 
 namespace kiln {
 
-/// A contraction, a window over its result, and perhaps a contraction of that;
-/// such as a pointwise, a depthwise and a pointwise convolution. Each stage
-/// computes one row of an image. A stage that another reads stores just that
-/// row, and a load of it takes the position in the row, and then the row.
+/// A contraction or a map, a window over its result, and perhaps a contraction
+/// of that; such as a pointwise, a depthwise and a pointwise convolution. Each
+/// stage computes one row of an image. A stage that another reads stores just
+/// that row, and a load of it takes the position in the row, and then the row.
 struct Strips {
   /// The images and then the row, which the last two stages use.
   Exprs outer;

@@ -206,3 +206,21 @@ def test_copies_between_slices(calls):
     expected[2:, 3:] = expected[:2, 1::2]
     calls("copy_slices", x)
     assert_array_equal(x, expected)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(2, 80), (3, 32), (4, 80), (3, 16)])
+def test_the_last_tile_reads_no_row_past_a_dynamic_number(kiln, rows, columns):
+    left, right, result = (
+        f"tensor<{shape}xf32>"
+        for shape in (f"?x{rows}x2048", f"2048x{columns}", f"?x{rows}x{columns}")
+    )
+    product = Loaded(kiln, f"""
+        func.func @product(%a: {left}, %b: {right}, %c: {result}) -> {result} {{
+          %d = linalg.contract indexing_maps = [affine_map<(n, i, j, k) -> (n, i, k)>,
+              affine_map<(n, i, j, k) -> (k, j)>, affine_map<(n, i, j, k) -> (n, i, j)>]
+              ins(%a, %b : {left}, {right}) outs(%c : {result}) -> {result}
+          return %d : {result}
+        }}""")
+    for count in range(1, 9):
+        shapes = (count, rows, 2048), (2048, columns), (count, rows, columns)
+        assert_array_equal(product("product", *map(np.ones, shapes)), 2049)

@@ -5,7 +5,7 @@ import pytest
 from modules import Module, assert_close, families, random, remarks, softmax
 
 
-def attend(kiln, q, k, v, mask=None, dynamic=False):
+def attend(kiln, q, k, v, mask=None, dynamic=False, unit=1):
     """Each head of `k` and `v` serves a group of those of `q`."""
     module = Module()
     shapes = [(a.shape[0], "?", a.shape[2]) if dynamic else a.shape for a in (q, k, v)]
@@ -27,7 +27,8 @@ def attend(kiln, q, k, v, mask=None, dynamic=False):
     with np.errstate(invalid="ignore"):
         scores = q @ k.transpose(0, 2, 1) + (0 if mask is None else mask)
         powers = np.exp(scores - scores.max(-1, keepdims=True))
-        assert_close(found, np.einsum("hij,hjd->hid", powers / powers.sum(-1, keepdims=True), v))
+        expected = np.einsum("hij,hjd->hid", powers / powers.sum(-1, keepdims=True), v)
+    assert_close(found / unit, expected / unit)
     return report
 
 
@@ -75,3 +76,9 @@ def test_values_near_the_largest_float_do_not_overflow(kiln, columns):
     """Equal scores give powers of 1, whose products add up to more than the result."""
     values = np.full((2, columns, 18), 3e38, np.float32)
     attend(kiln, np.zeros((2, 50, 9), np.float32), random(2, columns, 9), values)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_tiny_values_keep_their_digits(kiln, dynamic):
+    q, k, v = (random(1, 32, 16, seed=i) for i in range(3))
+    attend(kiln, q, k, v * np.float32(1e-37), dynamic=dynamic, unit=1e-37)
