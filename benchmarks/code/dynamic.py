@@ -28,7 +28,9 @@ def export(name: str, path: Path) -> None:
     shapes = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
     for example in examples:
         shapes[example] = {axis: torch.export.Dim.DYNAMIC}
-    path.write_text(module_of(torch.export.export(prepared(model), examples, dynamic_shapes=shapes)))
+    path.write_text(
+        module_of(torch.export.export(prepared(model), examples, dynamic_shapes=shapes))
+    )
 
 
 def seconds(case: Exported, module: Path) -> float:

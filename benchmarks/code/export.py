@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 import catalog
+import fifth
+import first
 import fourth
-import fresh
 import second
 import third
 import torch
@@ -16,18 +17,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from torch_mlir import fx
 
 # Each group's workloads, and the tolerance of their results.
-GROUPS = {
-    "kernels": (catalog.KERNELS, 1e-4),
-    "models": (catalog.MODELS, 1e-3),
-    "fresh_kernels": (fresh.KERNELS, 1e-4),
-    "fresh_models": (fresh.MODELS, 1e-3),
-    "second_kernels": (second.KERNELS, 1e-4),
-    "second_models": (second.MODELS, 1e-3),
-    "third_kernels": (third.KERNELS, 1e-4),
-    "third_models": (third.MODELS, 1e-3),
-    "fourth_kernels": (fourth.KERNELS, 1e-4),
-    "fourth_models": (fourth.MODELS, 1e-3),
-}
+GROUPS = {"kernels": (catalog.KERNELS, 1e-4), "models": (catalog.MODELS, 1e-3)}
+for fresh in first, second, third, fourth, fifth:
+    GROUPS[f"{fresh.__name__}_kernels"] = fresh.KERNELS, 1e-4
+    GROUPS[f"{fresh.__name__}_models"] = fresh.MODELS, 1e-3
 
 
 def prepared(model: torch.nn.Module) -> torch.nn.Module:

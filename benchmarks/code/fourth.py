@@ -5,7 +5,17 @@ from collections.abc import Callable
 import timm
 import torch
 import transformers
-from catalog import Apply, Workload, chain, conv, hidden_states, image_model, residual, tokens, trained
+from catalog import (
+    Apply,
+    Workload,
+    chain,
+    conv,
+    hidden_states,
+    image_model,
+    residual,
+    tokens,
+    trained,
+)
 from torch import Tensor, nn, randn
 from torch.nn import functional
 from transformers.activations import NewGELUActivation
@@ -70,7 +80,10 @@ KERNELS: dict[str, Callable[[], Workload]] = {
         chain(conv(112, 112, 3, groups=112), nn.ReLU(), conv(112, 160, 1)),
         (randn(1, 112, 40, 40),),
     ),
-    "conv_two_groups": lambda: (nn.Conv2d(60, 120, 5, padding=2, groups=2), (randn(1, 60, 27, 27),)),
+    "conv_two_groups": lambda: (
+        nn.Conv2d(60, 120, 5, padding=2, groups=2),
+        (randn(1, 60, 27, 27),),
+    ),
 }
 
 MODELS: dict[str, Callable[[], Workload]] = {

@@ -5,7 +5,17 @@ from collections.abc import Callable
 import timm
 import torch
 import transformers
-from catalog import Apply, Workload, chain, conv, hidden_states, image_model, residual, tokens, trained
+from catalog import (
+    Apply,
+    Workload,
+    chain,
+    conv,
+    hidden_states,
+    image_model,
+    residual,
+    tokens,
+    trained,
+)
 from torch import Tensor, nn, randn
 from torch.nn import functional
 
@@ -101,7 +111,10 @@ KERNELS: dict[str, Callable[[], Workload]] = {
         (randn(2, 88, 36, 36),),
     ),
     "conv_3d": lambda: (nn.Conv3d(16, 32, 3, padding=1), (randn(1, 16, 12, 24, 24),)),
-    "depthwise_1d": lambda: (nn.Conv1d(144, 144, 31, padding=15, groups=144), (randn(2, 144, 500),)),
+    "depthwise_1d": lambda: (
+        nn.Conv1d(144, 144, 31, padding=15, groups=144),
+        (randn(2, 144, 500),),
+    ),
 }
 
 MODELS: dict[str, Callable[[], Workload]] = {

@@ -11,7 +11,9 @@ from torch.nn import functional
 
 
 def side_by_side(*parts: nn.Module, axis: int) -> nn.Module:
-    return Apply(lambda branches, x: torch.cat([b(x) for b in branches], axis), nn.ModuleList(parts))
+    return Apply(
+        lambda branches, x: torch.cat([b(x) for b in branches], axis), nn.ModuleList(parts)
+    )
 
 
 def gru_cell(cell: nn.Module, x: Tensor, hidden: Tensor) -> Tensor:

@@ -214,13 +214,16 @@ def test_the_last_tile_reads_no_row_past_a_dynamic_number(kiln, rows, columns):
         f"tensor<{shape}xf32>"
         for shape in (f"?x{rows}x2048", f"2048x{columns}", f"?x{rows}x{columns}")
     )
-    product = Loaded(kiln, f"""
+    product = Loaded(
+        kiln,
+        f"""
         func.func @product(%a: {left}, %b: {right}, %c: {result}) -> {result} {{
           %d = linalg.contract indexing_maps = [affine_map<(n, i, j, k) -> (n, i, k)>,
               affine_map<(n, i, j, k) -> (k, j)>, affine_map<(n, i, j, k) -> (n, i, j)>]
               ins(%a, %b : {left}, {right}) outs(%c : {result}) -> {result}
           return %d : {result}
-        }}""")
+        }}""",
+    )
     for count in range(1, 9):
         shapes = (count, rows, 2048), (2048, columns), (count, rows, columns)
         assert_array_equal(product("product", *map(np.ones, shapes)), 2049)

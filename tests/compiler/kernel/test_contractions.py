@@ -93,7 +93,9 @@ def test_narrow_siblings_are_one_contraction(kiln, rows):
     parts = []
     for matrix in matrices:
         sums = (module.filled((left.shape[0], matrix.shape[1])), "m, n")
-        parts.append(module.contract("mnk", (left, "m, k"), (module.constant(matrix), "k, n"), sums))
+        parts.append(
+            module.contract("mnk", (left, "m, k"), (module.constant(matrix), "k, n"), sums)
+        )
     found, report = module.run(kiln, module.concat(parts, 1))
     assert_close(found, x.astype(float) @ np.hstack(matrices))
     assert [kind for kind in families(report) if kind != "map"] == ["contraction"]

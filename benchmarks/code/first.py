@@ -1,4 +1,4 @@
-"""A second catalog: shapes and models that the schedules were not designed around."""
+"""The first set of programs that were exported after the schedules were written."""
 
 from collections.abc import Callable
 
