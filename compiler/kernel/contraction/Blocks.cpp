@@ -85,7 +85,9 @@ int64_t blockTilesOf(const Target &target, const Product &product,
     return otherUnits < kEnoughUnits && !product.packsRight() ? 4 : most;
   double blocks = std::ceil(tiles / most);
   double least = product.packsRight() ? kMinBlockTiles : 2;
-  while (blocks * otherUnits < kEnoughUnits && tiles / blocks >= 2 * least)
+  // Each block packs the right factor anew.
+  double enough = product.packsRight() ? kEnoughUnits / 2 : kEnoughUnits;
+  while (blocks * otherUnits < enough && tiles / blocks >= 2 * least)
     blocks *= 2;
   return std::ceil(tiles / blocks);
 }

@@ -67,10 +67,11 @@ Product::Product(KernelBuilder &builder, Contraction contraction, Store store)
           width.is(Op::Const) && depth.is(Op::Const) &&
           depth->value <= kMaxFusedSteps * factors.format.group() &&
           costOf(epilogue.value) <= kMaxFusedEpilogue;
+  mayTreatLastApart =
+      columns.size() == 1 && width.is(Op::Const) && builder.leanness == 0;
   Fitting fitting{.mixesHeights =
                       !fused && height.is(Op::Const) && builder.leanness == 0,
-                  .trims = columns.size() == 1 && width.is(Op::Const) &&
-                           builder.leanness == 0,
+                  .trims = mayTreatLastApart,
                   .pads = !fused};
   TileFormat format = factors.format;
   if (!format.dot && estimate(height) >= kMinRowsToWiden &&
@@ -128,15 +129,25 @@ Span Product::rowsOf(Span block) {
 
 Expr Product::directStride() const {
   Expr stride = strideOf(epilogue.address, row), height = extentOf(row);
-  bool isExact =
-      floorMod(extentOf(columns.back()) + shape.trimmed * shape.lanes,
-               shape.width())
-          .isConst(0) &&
-      (fullTiles != tiles || floorMod(height, shape.rows).isConst(0));
+  bool isExact = fullTiles != tiles || floorMod(height, shape.rows).isConst(0);
+  // What steps back may be stored by two threads, so only finished sums may be.
+  bool isWhole = chunkLength() == left->levels[0].extent;
   return epilogue.value == total && init.isConst(0) && !isTransposed &&
-                 isExact && stride && !stride.usesAny(columns)
+                 isWhole && isExact && stride && !stride.usesAny(columns) &&
+                 (mayTreatLastApart || !isRagged())
              ? stride
              : Expr();
+}
+
+bool Product::isLastApart() const {
+  return shape.trimmed ||
+         (!fused && directStride() && isRagged() && !panelCount().isConst(1));
+}
+
+bool Product::isRagged() const {
+  return !floorMod(extentOf(columns.back()) + shape.trimmed * shape.lanes,
+                   shape.width())
+              .isConst(0);
 }
 
 Expr Product::chunkLength() const {
@@ -157,7 +168,7 @@ void Product::reserve(int64_t mostTiles, Expr blockPanels) {
   blockTiles = mostTiles;
   left->reserve(builder, pool.index(blockTiles * shape.rows));
   right->reserve(builder, blockPanels);
-  if (!fused && !directStride())
+  if (!fused && (!directStride() || isRagged()))
     sums = builder.scratch(shape.format.sum,
                            pool.index(blockTiles * shape.rows * shape.width()));
 }
@@ -297,7 +308,9 @@ void Product::multiplyPanel(Span block, Expr panel, int64_t vectors,
                             Expr depthLimit) {
   PanelColumns at = right->columnsOf(builder, panel, vectors);
   Expr extent = depthLimit ? depthLimit : left->levels[0].extent;
-  Expr length = chunkLength(), direct = directStride(), zero = pool.index(0);
+  Expr length = chunkLength(), zero = pool.index(0);
+  Expr direct =
+      isRagged() && panel == panelCount() - 1 ? Expr() : directStride();
   bool isChunked = length != left->levels[0].extent;
   Expr chunks = isChunked ? maxOf(ceilDiv(extent, length), zero + 1) : zero + 1;
   // Strict sums take their start first; others leave it to the epilogue.
@@ -354,7 +367,7 @@ void Product::multiplyVectors(Span block, Span panels, int64_t vectors,
                               Expr depthLimit) {
   if (fused)
     return multiplyInRegisters(block, panels, vectors, depthLimit);
-  Expr last = panelCount() - (shape.trimmed ? 2 : 1);
+  Expr last = panelCount() - (isLastApart() ? 2 : 1);
   builder.forEach(panels.count, [&](Expr offset) {
     multiplyPanel(block, builder.let(panels.first + offset, 0, last), vectors,
                   depthLimit);
@@ -362,7 +375,7 @@ void Product::multiplyVectors(Span block, Span panels, int64_t vectors,
 }
 
 void Product::multiply(Span block, Span panels, Expr depthLimit) {
-  if (!shape.trimmed)
+  if (!isLastApart())
     return multiplyVectors(block, panels, shape.vectors, depthLimit);
   Expr last = panelCount() - 1, end = panels.first + panels.count;
   Expr whole = builder.let(minOf(end, last) - panels.first, 0,

@@ -54,8 +54,13 @@ private:
 
   /// How much of the outermost depth to take at a time.
   Expr chunkLength() const;
-  /// Null unless tiles can write their sums where they belong.
+  /// Null unless tiles can write their sums where they belong. Those of a
+  /// ragged last panel never can.
   Expr directStride() const;
+  /// Whether the last panel has statements of its own.
+  bool isLastApart() const;
+  /// Whether the last panel's tile is wider than its columns.
+  bool isRagged() const;
 
   KernelBuilder &builder;
   ExprPool &pool;
@@ -71,6 +76,7 @@ private:
   /// How many tiles have the whole height; the rest are one row shorter.
   Expr fullTiles;
   bool fused = false;
+  bool mayTreatLastApart = false;
   /// The result is not contiguous along the columns.
   bool isTransposed = false;
   std::optional<LeftOperand> left;

@@ -13,7 +13,7 @@ constexpr int64_t kMaxRows = 8;
 constexpr int64_t kMaxVectors = 8;
 
 /// A second width of tile doubles the code, so it must win by this factor.
-constexpr double kTrimCost = 1.025;
+constexpr double kTrimCost = 1.015;
 
 /// Of an `I32` expression, going by its casts.
 Range integerRangeOf(Expr e) {

@@ -31,6 +31,15 @@ def test_matmul_and_bias_are_one_kernel(kiln, m, k, n, constant, rows):
     assert families(report) == ["contraction" if constant or m > 3 or rows else "rows"]
 
 
+@pytest.mark.parametrize(("m", "k", "n"), [(50, 401, 205), (45, 150, 187), (9, 4999, 150), (45, 150, 45)])
+def test_bare_sums_are_stored_from_the_tile(kiln, m, k, n):
+    """All but those of the last panel, whose vectors overlap."""
+    x, y, module = random(m, k), random(k, n) / k**0.5, Module()
+    left, right = (module.argument(x), "m, k"), (module.argument(y), "k, n")
+    result = module.contract("mnk", left, right, (module.filled((m, n)), "m, n"))
+    assert_close(module.run(kiln, result)[0], x.astype(float) @ y)
+
+
 def test_inline_tiles_and_untiled_data_give_the_same_bits(kiln):
     module, result = linear(random(47, 301), random(59, 301), random(59))
     expected, report = module.run(kiln, result)
