@@ -1,12 +1,12 @@
 """What a dynamic batch or sequence length costs: the same inputs, through both modules."""
 
 import argparse
-import re
 import subprocess
 from pathlib import Path
 
 import catalog
 import torch
+from bench import in_turns
 from export import module_of, prepared
 from exported import KILN, Exported, named
 
@@ -15,7 +15,6 @@ AXES = {
     **dict.fromkeys(["resnet18", "resnet50", "mobilenetv2", "dinov2", "whisper"], 0),
     **dict.fromkeys(["minilm", "distilgpt2", "smollm2"], 1),
 }
-SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
 @torch.no_grad()
@@ -33,16 +32,12 @@ def export(name: str, path: Path) -> None:
     )
 
 
-def seconds(case: Exported, module: Path) -> float:
-    """Of the fastest call, once the results are known to be right."""
+def check(case: Exported, module: Path) -> None:
     given = [str(module), *(f"--input={path}" for path in case.files("input"))]
     results = [module.with_name(f"result{i}.npy") for i, _ in enumerate(case.files("expected"))]
     subprocess.run([KILN, "run", *given, *(f"--output={path}" for path in results)], check=True)
     if not case.accepts(case.arrays("result")):
         raise SystemExit(f"{module}: wrong values")
-    text = subprocess.check_output([KILN, "bench", *given, "--seconds=1"], text=True)
-    count, unit = re.findall(r"fastest ([\d.]+) (\w+)", text)[0]
-    return float(count) * SECONDS[unit]
 
 
 def main() -> None:
@@ -53,7 +48,8 @@ def main() -> None:
         name, module = case.folder.name, case.folder / "dynamic.mlir"
         if not module.exists():
             export(name, module)
-        static, dynamic = seconds(case, case.module), seconds(case, module)
+        check(case, module)
+        static, dynamic = in_turns(case, [str(case.module)], [str(module)])
         print(f"{name:<18} {static * 1e3:10.3f} {dynamic * 1e3:10.3f} {dynamic / static:10.2f}")
 
 
