@@ -31,7 +31,9 @@ def test_matmul_and_bias_are_one_kernel(kiln, m, k, n, constant, rows):
     assert families(report) == ["contraction" if constant or m > 3 or rows else "rows"]
 
 
-@pytest.mark.parametrize(("m", "k", "n"), [(50, 401, 205), (45, 150, 187), (9, 4999, 150), (45, 150, 45)])
+@pytest.mark.parametrize(
+    ("m", "k", "n"), [(50, 401, 205), (45, 150, 187), (9, 4999, 150), (45, 150, 45)]
+)
 def test_bare_sums_are_stored_from_the_tile(kiln, m, k, n):
     """All but those of the last panel, whose vectors overlap."""
     x, y, module = random(m, k), random(k, n) / k**0.5, Module()
