@@ -2,16 +2,11 @@
 
 from collections.abc import Callable
 
-import timm
 import torch
 import transformers
-from catalog import Apply, Workload, chain, conv, hidden_states, residual, tokens, trained
+from catalog import Apply, Workload, chain, conv, hidden_states, image_model, residual, tokens
 from torch import Tensor, nn, randn
 from torch.nn import functional
-
-
-def vision(name: str, side: int, **options: int) -> Workload:
-    return trained(timm.create_model(name, **options)), (randn(1, 3, side, side),)
 
 
 def small_electra() -> Workload:
@@ -71,9 +66,9 @@ KERNELS: dict[str, Callable[[], Workload]] = {
 }
 
 MODELS: dict[str, Callable[[], Workload]] = {
-    "resnet26d": lambda: vision("resnet26d", 160),
-    "lcnet": lambda: vision("lcnet_100", 256),
-    "small_deit": lambda: vision("deit_tiny_patch16_224", 224, depth=8),
+    "resnet26d": lambda: image_model("resnet26d", pretrained=False, side=160),
+    "lcnet": lambda: image_model("lcnet_100", pretrained=False, side=256),
+    "small_deit": lambda: image_model("deit_tiny_patch16_224", pretrained=False, depth=8),
     "small_electra": small_electra,
     "small_qwen": small_qwen,
 }

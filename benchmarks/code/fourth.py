@@ -2,20 +2,9 @@
 
 from collections.abc import Callable
 
-import timm
 import torch
 import transformers
-from catalog import (
-    Apply,
-    Workload,
-    chain,
-    conv,
-    hidden_states,
-    image_model,
-    residual,
-    tokens,
-    trained,
-)
+from catalog import Apply, Workload, chain, conv, hidden_states, image_model, residual, tokens
 from torch import Tensor, nn, randn
 from torch.nn import functional
 from transformers.activations import NewGELUActivation
@@ -31,10 +20,6 @@ def small_roberta() -> Workload:
 def small_gpt() -> Workload:
     config = transformers.GPT2Config(n_embd=288, n_layer=4, n_head=6, use_cache=False)
     return hidden_states(transformers.GPT2Model(config)), tokens(90)
-
-
-def poolformer() -> Workload:
-    return trained(timm.create_model("poolformer_s12")), (randn(1, 3, 128, 128),)
 
 
 def scaled_residual(norm: nn.Module, x: Tensor, y: Tensor) -> Tensor:
@@ -89,7 +74,7 @@ KERNELS: dict[str, Callable[[], Workload]] = {
 MODELS: dict[str, Callable[[], Workload]] = {
     "mnasnet": lambda: image_model("mnasnet_100", pretrained=False),
     "seresnet": lambda: image_model("seresnet18", pretrained=False),
-    "poolformer": poolformer,
+    "poolformer": lambda: image_model("poolformer_s12", pretrained=False, side=128),
     "small_roberta": small_roberta,
     "small_gpt": small_gpt,
 }

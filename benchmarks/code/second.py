@@ -2,20 +2,9 @@
 
 from collections.abc import Callable
 
-import timm
 import torch
 import transformers
-from catalog import (
-    Apply,
-    Workload,
-    chain,
-    conv,
-    hidden_states,
-    image_model,
-    residual,
-    tokens,
-    trained,
-)
+from catalog import Apply, Workload, chain, conv, hidden_states, image_model, residual, tokens
 from torch import Tensor, nn, randn
 from torch.nn import functional
 
@@ -40,11 +29,6 @@ class UNet(nn.Module):
 def t5_encoder() -> Workload:
     config = transformers.T5Config(d_model=256, d_kv=32, d_ff=1024, num_layers=4, num_heads=8)
     return hidden_states(transformers.T5EncoderModel(config)), tokens(100)
-
-
-def swin() -> Workload:
-    model = timm.create_model("swin_tiny_patch4_window7_224", embed_dim=48, depths=(2, 2, 2, 2))
-    return trained(model), (randn(1, 3, 224, 224),)
 
 
 def wav2vec2() -> Workload:
@@ -119,7 +103,9 @@ KERNELS: dict[str, Callable[[], Workload]] = {
 
 MODELS: dict[str, Callable[[], Workload]] = {
     "mobilenetv3": lambda: image_model("mobilenetv3_large_100", pretrained=False),
-    "swin": swin,
+    "swin": lambda: image_model(
+        "swin_tiny_patch4_window7_224", pretrained=False, embed_dim=48, depths=(2, 2, 2, 2)
+    ),
     "t5_encoder": t5_encoder,
     "unet": lambda: (UNet(3, 16, 3), (randn(1, 3, 128, 128),)),
     "wav2vec2": wav2vec2,

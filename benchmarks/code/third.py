@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import timm
 import torch
 import transformers
-from catalog import Apply, Workload, chain, conv, hidden_states, image_model, tokens, trained
+from catalog import Apply, Workload, chain, conv, hidden_states, image_model, tokens
 from torch import Tensor, nn, randn
 from torch.nn import functional
 
@@ -34,11 +33,6 @@ def small_llama() -> Workload:
         use_cache=False,
     )
     return hidden_states(transformers.LlamaModel(config)), tokens(150)
-
-
-def small_vit() -> Workload:
-    model = timm.create_model("vit_tiny_patch16_224", img_size=160, depth=6)
-    return trained(model), (randn(2, 3, 160, 160),)
 
 
 KERNELS: dict[str, Callable[[], Workload]] = {
@@ -90,5 +84,7 @@ MODELS: dict[str, Callable[[], Workload]] = {
     "mixer": lambda: image_model("mixer_s32_224", pretrained=False),
     "resnext": lambda: image_model("resnext26ts", pretrained=False),
     "small_llama": small_llama,
-    "small_vit": small_vit,
+    "small_vit": lambda: image_model(
+        "vit_tiny_patch16_224", pretrained=False, side=160, batch=2, img_size=160, depth=6
+    ),
 }
