@@ -85,6 +85,11 @@ inline Op combinerOf(Expr reduction) { return Op(reduction->value); }
 inline Expr initOf(Expr reduction) { return reduction[0]; }
 inline Expr termOf(Expr reduction) { return reduction[1]; }
 
+/// Whether `e` is a Reduce that adds its terms to zero.
+inline bool isPlainSum(Expr e) {
+  return e.is(Op::Reduce) && combinerOf(e) == Op::Add && initOf(e).isConst(0);
+}
+
 /// Whether the result of a Reduce changes with the order of its terms.
 inline bool dependsOnOrder(Expr reduction) {
   return isFloat(reduction->type) &&

@@ -47,7 +47,8 @@ private:
 
   TensorGraph &graph;
   llvm::DenseMap<TensorId, SmallVector<Need, 4>> needs;
-  /// For each dimension, its new first index; or null.
+  /// Of each tensor that shrank: for each dimension, its new first index or
+  /// null.
   llvm::DenseMap<TensorId, Exprs> firsts;
   /// Extents, each with an index that lies within it unless it is empty.
   llvm::DenseSet<std::pair<Expr, Expr>> clamped;
@@ -69,7 +70,7 @@ Part Cropper::partOfDynamic(Expr extent, Expr index) {
 }
 
 void Cropper::shrink(Tensor &tensor) {
-  Exprs &own = firsts[tensor.id];
+  Exprs own;
   for (auto [var, need] : llvm::zip(tensor.vars, needs[tensor.id])) {
     Expr extent = extentOf(var);
     auto [first, count] = extent.is(Op::Const)
@@ -83,9 +84,13 @@ void Cropper::shrink(Tensor &tensor) {
                               count->range.high == 1 ? first : narrow + first);
     var = narrow;
   }
+  if (llvm::any_of(own, [](Expr first) { return bool(first); }))
+    firsts[tensor.id] = own;
 }
 
 Expr Cropper::moved(Expr read) {
+  if (!firsts.contains(read->value))
+    return read;
   Exprs indices(indicesOf(read));
   for (auto [index, first, extent] : llvm::zip(
            indices, firsts.lookup(read->value), graph.sourceOf(read).shape()))
@@ -112,6 +117,8 @@ void Cropper::run() {
         need.add(index);
     }
   }
+  if (firsts.empty())
+    return;
   for (TensorId id : graph.order)
     if (graph[id].role == Role::Stored)
       graph[id].value = rewrite(graph[id].value, Op::Load,

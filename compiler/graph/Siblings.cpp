@@ -20,7 +20,8 @@ constexpr size_t kMaxSiblings = 8;
 /// A tensor that is just a narrow contraction with constant weights.
 struct Sibling {
   Tensor *tensor;
-  Contraction contraction;
+  Expr left, weights;
+  Exprs depth;
   /// Which of its dimensions the columns are.
   size_t dim;
 
@@ -28,7 +29,7 @@ struct Sibling {
   Exprs sharedVars() const {
     Exprs vars = tensor->vars;
     vars.erase(vars.begin() + dim);
-    vars.append(contraction.depth);
+    vars.append(depth);
     return vars;
   }
 };
@@ -37,9 +38,8 @@ using Family = SmallVector<Sibling, 4>;
 
 std::optional<Sibling> matchSibling(TensorGraph &graph, const Target &target,
                                     Tensor &tensor) {
-  if (tensor.role != Role::Stored || !tensor.value.is(Op::Reduce) ||
-      !isFloat(tensor.type) || !initOf(tensor.value).isConst(0) ||
-      tensor.value->contains(Op::Check))
+  if (tensor.role != Role::Stored || !isPlainSum(tensor.value) ||
+      !isFloat(tensor.type) || tensor.value->contains(Op::Check))
     return std::nullopt;
   Expr weights = weightsOf(tensor.value, graph.constants);
   if (!weights)
@@ -57,8 +57,7 @@ std::optional<Sibling> matchSibling(TensorGraph &graph, const Target &target,
           kFullVectors * target.vectorBytes)
     return std::nullopt;
   return Sibling{
-      &tensor,
-      {.left = left, .right = weights, .columns = columns, .depth = depth},
+      &tensor, left, weights, depth,
       size_t(llvm::find(tensor.vars, columns[0]) - tensor.vars.begin())};
 }
 
@@ -70,8 +69,7 @@ bool belongsTo(const Sibling &sibling, const Family &family) {
          sibling.tensor->anchor->getBlock() ==
              first.tensor->anchor->getBlock() &&
          extentsOf(own) == extentsOf(theirs) &&
-         substitute(sibling.contraction.left, own, theirs) ==
-             first.contraction.left;
+         substitute(sibling.left, own, theirs) == first.left;
 }
 
 /// Returns the tensor of all their columns, of which each is then a slice.
@@ -85,11 +83,10 @@ Tensor &merge(TensorGraph &graph, const Family &family) {
 
   Expr end = shape[first.dim], weights;
   for (const Sibling &part : llvm::reverse(family)) {
-    Expr column = part.contraction.columns[0], width = extentOf(column);
+    Expr column = part.tensor->vars[part.dim], width = extentOf(column);
     end = end - width;
     Expr index = whole.tensor->vars[first.dim] - end;
-    Expr own = substitute(part.contraction.right, part.sharedVars(),
-                          whole.sharedVars());
+    Expr own = substitute(part.weights, part.sharedVars(), whole.sharedVars());
     own = addGuard(substitute(own, column, index), isWithin(index, width));
     weights = weights ? select(less(index, width), own, weights) : own;
 
@@ -97,10 +94,9 @@ Tensor &merge(TensorGraph &graph, const Family &family) {
     indices[first.dim] = indices[first.dim] + end;
     part.tensor->value = load(graph.pool, own->type, whole.tensor->id, indices);
   }
-  Expr left = substitute(first.contraction.left, first.sharedVars(),
-                         whole.sharedVars());
-  whole.tensor->value = reduce(Op::Add, literal(left, 0), left * weights,
-                               first.contraction.depth);
+  Expr left = substitute(first.left, first.sharedVars(), whole.sharedVars());
+  whole.tensor->value =
+      reduce(Op::Add, literal(left, 0), left * weights, first.depth);
   graph.remarks.push_back(
       {"fused", first.tensor->lines[0],
        "narrow contractions of one input are computed as one"});
@@ -114,7 +110,7 @@ void mergeSiblings(TensorGraph &graph, const Target &target) {
   for (TensorId id : graph.order)
     if (std::optional<Sibling> sibling =
             matchSibling(graph, target, graph[id])) {
-      auto &families = byInput[sibling->contraction.left->value];
+      auto &families = byInput[sibling->left->value];
       if (families.empty() || !belongsTo(*sibling, families.back()))
         families.emplace_back();
       families.back().push_back(*sibling);

@@ -1,14 +1,13 @@
 #ifndef KILN_SERVER_IPC_MAPPING_H
 #define KILN_SERVER_IPC_MAPPING_H
 
+#include "compiler/base/HugePages.h"
 #include "proto/Blob.h"
 
 #include <span>
 #include <vector>
 
 namespace kiln {
-
-inline constexpr uint64_t kHugePageBytes = 2 << 20;
 
 /// Owns a range of memory that starts on a huge page's boundary. Filling small
 /// pages costs several times what the copy does, so it asks for huge ones.

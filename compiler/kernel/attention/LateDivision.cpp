@@ -20,8 +20,7 @@ bool isPlainProduct(const Attention &attention) {
   Expr rest = replace(attention.output.value, second.reduction,
                       literal(second.reduction, 1));
   return second.left.is(Op::Load) && second.left->type == Scalar::F32 &&
-         second.left[1] == second.depth[0] &&
-         initOf(second.reduction).isConst(0) &&
+         second.left[1] == second.depth[0] && isPlainSum(second.reduction) &&
          llvm::none_of(collect(rest, Op::Load), [&](Expr read) {
            return read->value == attention.weights.buffer;
          });

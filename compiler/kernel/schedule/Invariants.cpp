@@ -35,12 +35,13 @@ Expr timesReciprocal(Expr e, bool onlyExact) {
                                                              : Expr();
 }
 
+bool isCostly(Expr e) { return e->contains(Op::Div) || e->contains(Op::Math); }
+
 /// For what loads nothing, such as the positions at which an image is
 /// resampled.
 bool isWorthATable(Expr e, const Stage &stage, Expr vector) {
   constexpr double kMinUses = 8;
-  return vector && e->freeVars == ArrayRef(vector) &&
-         (e->contains(Op::Div) || e->contains(Op::Math)) &&
+  return vector && e->freeVars == ArrayRef(vector) && isCostly(e) &&
          kMinUses * estimateTrips(vector) <= estimateTrips(stage.vars);
 }
 
@@ -54,7 +55,7 @@ Stage hoistConstants(KernelBuilder &builder, Stage stage, Expr vector) {
   };
   stage.store.value = Rewriter([&](Expr e) -> Expr {
     if (!e->contains(Op::Load) && !isWorthATable(e, stage, vector))
-      return e->contains(Op::Div) || e->contains(Op::Math) ? Expr() : e;
+      return isCostly(e) ? Expr() : e;
     bool isCarried =
         llvm::any_of(e->freeVars, [](Expr var) { return var->args.empty(); });
     if (isCarried || e->contains(Op::Check) || !constants.isConstant(e) ||
@@ -80,9 +81,7 @@ Stage useReciprocals(const KernelBuilder &builder, Stage stage, Expr vector) {
   stage.store.value = Rewriter(nullptr, [&](Expr e) -> Expr {
     if (Expr exact = timesReciprocal(e, /*onlyExact=*/true); exact || isStrict)
       return exact;
-    if (e.is(Op::Math) && e->args.size() == 1 &&
-        llvm::is_contained({MathFunction::Erf, MathFunction::Tanh},
-                           MathFunction(e->value)))
+    if (isMath(e, MathFunction::Erf) || isMath(e, MathFunction::Tanh))
       if (Expr argument = timesReciprocal(e[0], /*onlyExact=*/false))
         return rebuild(e, argument);
     bool isShared = vector && e.is(Op::Div) && e[0].uses(vector) &&

@@ -4,7 +4,6 @@
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
 #include "compiler/kernel/schedule/Invariants.h"
-#include "compiler/kernel/schedule/Mish.h"
 #include "compiler/kernel/schedule/Pieces.h"
 #include "compiler/kernel/schedule/Shortcuts.h"
 
@@ -248,9 +247,7 @@ LoopPlan planLoops(KernelBuilder &builder, Stage stage) {
   Direction direction = chooseDirection(builder, stage);
   sinkVector(stage, direction.var);
   stage = hoistConstants(builder, stage, direction.var);
-  stage.store.value = cheapenReductions(builder, stage.store.value);
-  if (!builder.options.strictFp)
-    stage.store.value = cheapenMish(stage.store.value);
+  stage.store.value = takeShortcuts(builder, stage.store.value);
   stage = useReciprocals(builder, stage, direction.var);
   stage = cacheRows(builder, stage, direction.var);
   stage = prefetchRows(builder, stage, direction.var);

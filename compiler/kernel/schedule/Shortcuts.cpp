@@ -3,6 +3,7 @@
 #include "compiler/expr/Build.h"
 #include "compiler/expr/Index.h"
 #include "compiler/expr/Rewrite.h"
+#include "compiler/kernel/schedule/Mish.h"
 #include "compiler/kernel/schedule/Softmax.h"
 #include "compiler/kernel/schedule/Variance.h"
 
@@ -16,9 +17,6 @@ constexpr double kMinTerms = 8;
 
 /// A layer norm sums each row in f32, and again in f64.
 Expr roundFromWideSums(Expr value) {
-  auto isPlainSum = [](Expr loop) {
-    return combinerOf(loop) == Op::Add && initOf(loop).isConst(0);
-  };
   SmallVector<Expr> loops = collect(value, Op::Reduce);
   return rewrite(value, Op::Reduce, [&](Expr narrow) {
     for (Expr wide : loops)
@@ -54,10 +52,11 @@ Expr maximumOfBits(Expr maximum) {
 
 } // namespace
 
-Expr cheapenReductions(const KernelBuilder &builder, Expr value) {
+Expr takeShortcuts(const KernelBuilder &builder, Expr value) {
   const Target &target = builder.target;
   if (!builder.options.strictFp)
-    value = mergeVariancePasses(cheapenSoftmax(roundFromWideSums(value)));
+    value = cheapenMish(
+        mergeVariancePasses(cheapenSoftmax(roundFromWideSums(value))));
   bool hasIntegerMaxima = target.architecture == Architecture::X86 &&
                           target.vectorBytes >= 32 && target.hasWideIntegers;
   return hasIntegerMaxima ? rewrite(value, Op::Reduce, maximumOfBits) : value;

@@ -6,8 +6,9 @@
 namespace kiln {
 
 /// Derives reductions from others over the same row, and restates softmaxes,
-/// variances and float maxima in fewer instructions. NaN comes out as before.
-Expr cheapenReductions(const KernelBuilder &builder, Expr value);
+/// variances, Mish and float maxima in fewer instructions. NaN comes out as
+/// before.
+Expr takeShortcuts(const KernelBuilder &builder, Expr value);
 
 } // namespace kiln
 

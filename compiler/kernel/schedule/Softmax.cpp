@@ -29,8 +29,7 @@ bool isInstance(Expr e, Expr term, Expr var) {
 /// Nothing unless `sum` adds up exp(x - the maximum of x), and `power` is one
 /// of its terms.
 std::optional<Softmax> matchParts(Expr power, Expr sum) {
-  if (!sum.is(Op::Reduce) || combinerOf(sum) != Op::Add ||
-      sum->type != Scalar::F32 || !initOf(sum).isConst(0) ||
+  if (!isPlainSum(sum) || sum->type != Scalar::F32 ||
       sum->loopVars().size() != 1)
     return std::nullopt;
   Expr term = termOf(sum), var = sum->loopVars()[0];

@@ -15,10 +15,7 @@ namespace {
 
 constexpr int64_t kMaxTerms = 1 << 16;
 
-bool isWideSum(Expr e) {
-  return e.is(Op::Reduce) && combinerOf(e) == Op::Add &&
-         e->type == Scalar::F64 && initOf(e).isConst(0);
-}
+bool isWideSum(Expr e) { return isPlainSum(e) && e->type == Scalar::F64; }
 
 /// The mean, if `squares` sums the squares of distances from it; or null.
 Expr meanOf(Expr squares) {
